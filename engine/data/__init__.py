@@ -1,0 +1,1 @@
+"""Tables: reading, typing, encoding and splitting."""

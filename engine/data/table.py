@@ -1,0 +1,60 @@
+"""A typed table with a target, and its outline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Enough to check a spec and estimate its time without loading the rows. Plain JSON."""
+
+    rows: int
+    target: str
+    task: Task
+    classes: int  # 0 for regression
+    inputs: list[str]
+    columns: list[str]  # those set aside too: they can still group or order a split
+    test_rows: int = 0  # of a separate test table
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Inputs are float64 (NaN is missing) or pandas categoricals of text.
+
+    The target has no missing cell. For classification it is a categorical whose categories are
+    the labels as in the file (text, integers or booleans); for regression it is float64.
+    """
+
+    frame: pd.DataFrame
+    target: str
+    set_aside: dict[str, str] = field(default_factory=dict)  # column of the frame -> the reason
+    notices: list[str] = field(default_factory=list)  # what the reader dropped, assumed or saw
+    test: Table | None = None  # scored in place of a split
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.frame[self.target].dtype == "category" else "regression"
+
+    @property
+    def inputs(self) -> list[str]:
+        return [name for name in self.frame if name != self.target and name not in self.set_aside]
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(
+            rows=len(self.frame),
+            target=self.target,
+            task=self.task,
+            classes=self.frame[self.target].nunique() if self.task == "classification" else 0,
+            inputs=self.inputs,
+            columns=list(self.frame),
+            test_rows=0 if self.test is None else len(self.test.frame),
+        )

@@ -1,0 +1,1 @@
+"""Learners, and the methods that combine them."""

@@ -1,0 +1,1 @@
+"""The one generational loop and its selection schemes."""

@@ -1,0 +1,1 @@
+"""Genome types: how a whole population is created, crossed, mutated and shown."""

@@ -1,0 +1,58 @@
+"""How hot loops are compiled, and a clock that leaves the compiling out."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and cache on disk.
+
+    Serial, because numba's thread pool does not survive a fork. Without the GIL, so that a
+    worker's heartbeat goes on during a long step.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@intrinsic
+def _popcount(_context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])
+
+
+popcount = cast(Callable[[Any], int], _popcount)  # the set bits of a uint64, inside a kernel
+
+
+class _CompileTimer(threading.local):
+    depth = 0
+    began = 0.0
+    seconds = 0.0
+
+
+_timer = _CompileTimer()
+
+
+class _CompileListener(event.Listener):
+    def on_start(self, event: Any) -> None:
+        if _timer.depth == 0:
+            _timer.began = time.thread_time()
+        _timer.depth += 1
+
+    def on_end(self, event: Any) -> None:
+        _timer.depth -= 1
+        if _timer.depth == 0:
+            _timer.seconds += time.thread_time() - _timer.began
+
+
+event.register("numba:compiler_lock", _CompileListener())
+
+
+def computing_time() -> float:
+    """Processor seconds that this thread has used, less those spent compiling or loading kernels."""
+    return time.thread_time() - _timer.seconds

@@ -1,0 +1,105 @@
+"""A run's results, whether held in memory or read from the site's database."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.process import Process
+from engine.records import Record
+from engine.replay import replay
+from engine.runner import History, Runner, join_histories
+from engine.spec import Spec, parse_spec
+
+if TYPE_CHECKING:
+    from engine.data.table import Table
+
+
+class NotKept(LookupError):
+    """The step needs a replay, and this result cannot compute."""
+
+
+@dataclass(repr=False)
+class Result:
+    settings: Spec
+    summary: dict[str, Any]
+    history: History
+    seconds: np.ndarray  # computing time at each history row
+    kept: Mapping[int, Record]  # empty for a method whose report describes every step
+    report: Record = field(default_factory=dict)
+    model_record: Record | None = None
+    process: Process[Any] | None = None  # None on the site, where a request never computes
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.settings.method}: {self.summary}>"
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        """The spec with every default filled in."""
+        return self.settings.model_dump(mode="json")
+
+    @property
+    def repeatable_spec(self) -> dict[str, Any]:
+        """The spec that repeats this run on any machine, even if the clock ended it."""
+        if self.summary["stop_reason"] != "max_seconds":
+            return self.spec
+        return self.spec | {"max_seconds": None, self.settings.length_key: self.steps[-1]}
+
+    @property
+    def steps(self) -> range:
+        counter = self.history[self.settings.step_name]
+        return range(counter[0], counter[-1] + 1)
+
+    def at(self, index: int) -> Any:
+        """Any generation or round, kept or replayed. A negative index counts from the end."""
+        steps, name = self.steps, self.settings.step_name
+        wanted = steps.stop + index if index < 0 else index
+        if wanted not in steps:
+            raise InputError(f"There is no {name} {index}: choose {steps[0]} to {steps[-1]}.")
+        return self.settings.view(wanted, self._record(wanted), self.report)
+
+    def _record(self, index: int) -> Record:
+        if not self.kept:
+            return {}
+        if index in self.kept:
+            return self.kept[index]
+        if self.process is None:
+            raise NotKept(index)
+        nearest = max((kept for kept in self.kept if kept < index), default=None)
+        start = None if nearest is None else self.kept[nearest]
+        return replay(self.process, start, index, self.history)[0]
+
+
+def run(
+    spec: dict[str, Any],
+    table: Table | None = None,
+    *,
+    on_progress: Callable[[float], object] | None = None,
+) -> Result:
+    """Run a spec to its end in this process. `on_progress` hears the share done now and then."""
+    runner = Runner(parse_spec(spec, None if table is None else table.outline), table)
+    histories, seconds = [], []
+    kept: dict[int, Record] = {}
+    while not runner.stop_reason:
+        part = runner.advance(0.2)
+        histories.append(part.history)
+        seconds.append(part.seconds)
+        kept = {i: record for i, record in (kept | part.kept).items() if runner.keeps(i)}
+        if on_progress:
+            on_progress(runner.progress)
+    outcome = runner.outcome()
+    return Result(
+        runner.spec,
+        outcome.summary,
+        join_histories(histories),
+        np.concatenate(seconds),
+        kept,
+        outcome.report,
+        outcome.model,
+        runner.process,
+    )

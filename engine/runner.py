@@ -1,0 +1,137 @@
+"""Drives a process in slices, so that pausing, extending and crash recovery are one mechanism."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.kernels import computing_time
+from engine.records import Record, array_bytes, json_safe
+from engine.spec import Spec
+
+if TYPE_CHECKING:
+    from engine.data.table import Table
+
+History = dict[str, np.ndarray]
+
+MAX_KEPT_STEPS = 200
+MAX_KEPT_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Slice:
+    """What one call of `Runner.advance` added."""
+
+    history: History  # may have no rows, if the run was already at its end
+    seconds: np.ndarray  # computing time at each row; apart, so that histories repeat exactly
+    kept: dict[int, Record]  # includes the latest step
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: dict[str, Any]
+    report: Record
+    model: Record | None
+
+
+class Runner:
+    """Kept steps are the first, the latest, and the multiples of `stride`.
+
+    The stride doubles as the run grows, so whoever stores slices drops the others by `keeps`.
+    """
+
+    def __init__(self, spec: Spec, table: Table | None, checkpoint: Record | None = None) -> None:
+        began = computing_time()
+        self.spec = spec
+        self.process = spec.process(table)
+        self.state: Any = self.process.load(checkpoint["state"]) if checkpoint else None
+        self.seconds: float = checkpoint["seconds"] if checkpoint else computing_time() - began
+        self.stride: int = checkpoint["stride"] if checkpoint else 1
+        self.capacity: int = checkpoint["capacity"] if checkpoint else MAX_KEPT_STEPS
+
+    @property
+    def index(self) -> int:
+        return self.state.index
+
+    @property
+    def stop_reason(self) -> str | None:
+        if self.state is None:
+            return None
+        limit = self.spec.max_seconds
+        out_of_time = limit is not None and self.seconds >= limit
+        return self.process.stop_reason(self.state) or ("max_seconds" if out_of_time else None)
+
+    @property
+    def progress(self) -> float:
+        by_time = self.seconds / self.spec.max_seconds if self.spec.max_seconds else 0.0
+        return 1.0 if self.stop_reason else max(self.process.progress(self.state), by_time)
+
+    def keeps(self, index: int) -> bool:
+        return index % self.stride == 0 or index == self.index
+
+    def advance(self, wall_seconds: float) -> Slice:
+        """Step until the run ends or the time is up; at least once, unless it has ended."""
+        deadline = time.monotonic() + wall_seconds
+        origin = computing_time() - self.seconds
+        rows, seconds = [], []
+        kept: dict[int, Record] = {}
+        while not self.stop_reason:
+            state = self.state
+            self.state, row = self.process.start() if state is None else self.process.step(state)
+            if self.index % self.stride == 0:
+                self._keep(kept)
+            self.seconds = computing_time() - origin
+            rows.append(row)
+            seconds.append(self.seconds)
+            if time.monotonic() >= deadline:
+                break
+        if self.index not in kept and (latest := self.process.keep(self.state)):
+            kept[self.index] = latest
+        return Slice(as_columns(self.process.columns, rows), np.array(seconds), kept)
+
+    def _keep(self, kept: dict[int, Record]) -> None:
+        record = self.process.keep(self.state)
+        if record is None:
+            return
+        kept[self.index] = record
+        if self.index & (self.index - 1) == 0:  # sizes change slowly: weigh at 0, 1, 2, 4, 8...
+            affordable = MAX_KEPT_BYTES // max(array_bytes(record), 1)
+            self.capacity = max(2, min(self.capacity, affordable))
+        while self.index > self.stride * self.capacity:
+            self.stride *= 2
+            for index in [index for index in kept if index % self.stride]:
+                del kept[index]
+
+    def checkpoint(self) -> Record:
+        return {
+            "state": self.process.save(self.state),
+            "seconds": self.seconds,
+            "stride": self.stride,
+            "capacity": self.capacity,
+        }
+
+    def outcome(self) -> Outcome:
+        """The results so far; with the end-of-run work and the model once the run has ended."""
+        reason = self.stop_reason
+        state = self.process.finish(self.state) if reason else self.state
+        summary = {"stop_reason": reason, self.spec.step_name: self.index}
+        return Outcome(
+            json_safe(summary | self.process.summary(state)),
+            self.process.report(state),
+            self.process.model(state) if reason else None,
+        )
+
+
+def as_columns(names: list[str], rows: list[np.ndarray]) -> History:
+    table = np.array(rows, np.float64).reshape(len(rows), len(names))
+    columns = dict(zip(names, table.T.copy(), strict=True))
+    for counter in columns.keys() & {"generation", "round", "evaluations"}:
+        columns[counter] = columns[counter].astype(np.int64)
+    return columns
+
+
+def join_histories(parts: list[History]) -> History:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

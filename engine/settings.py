@@ -1,0 +1,115 @@
+"""The building blocks of a spec: groups of settings, and named choices between such groups."""
+
+import difflib
+import pkgutil
+from collections.abc import Iterable
+from functools import cached_property
+from importlib.metadata import entry_points
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, model_validator
+from pydantic_core import core_schema
+
+from engine.errors import InputError
+
+
+class Settings(BaseModel):
+    """Every field has a default, a range and a description. Forms and docs are made from them.
+
+    A field with `json_schema_extra=BASIC` is shown unfolded; `MULTILINE` asks for a text area.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    title: ClassVar[str] = ""  # the name on pages; the docstring's first line is the help
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, raw: Any) -> Any:
+        for key in raw if isinstance(raw, dict) else ():
+            if key not in cls.model_fields:
+                raise InputError(f"unknown key. {suggest(key, cls.model_fields)}", str(key)[:60])
+        return raw
+
+
+BASIC: dict[str, Any] = {"basic": True}
+MULTILINE: dict[str, Any] = {"multiline": True}
+
+
+def suggest(given: object, known: Iterable[str]) -> str:
+    names = list(known)
+    close = difflib.get_close_matches(str(given)[:60].lower(), names, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names)}."
+
+
+class Registry:
+    """Names for classes, given as "module:Class" and imported on first use.
+
+    Installed packages add theirs through the entry point group `evoweb.<group>`.
+    """
+
+    def __init__(self, group: str, **built_in: str) -> None:
+        self.group = group
+        self.built_in = built_in
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        installed = entry_points(group=f"evoweb.{self.group}")
+        return self.built_in | {e.name: e.value for e in installed if e.name not in self.built_in}
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and (name in self.built_in or name in self.paths)
+
+    def __getitem__(self, name: str) -> Any:
+        return pkgutil.resolve_name(self.built_in.get(name) or self.paths[name])
+
+
+class Choice:
+    """Marks a field as `{"name": ..., settings}`: `Annotated[Selection, Choice(SELECTIONS)]`.
+
+    A bare name stands for that option with its defaults.
+    """
+
+    def __init__(self, *registries: Registry) -> None:
+        self.registries = registries
+
+    def names(self) -> list[str]:
+        return [name for registry in self.registries for name in registry.paths]
+
+    def option(self, name: object) -> type[Settings]:
+        for registry in self.registries:
+            if name in registry:
+                return registry[str(name)]
+        problem = "a name is needed" if name is None else f"{str(name)[:60]!r} is not offered here"
+        raise InputError(f"{problem}. {suggest(name, self.names())}", "name")
+
+    def parse(self, raw: Any) -> Any:
+        if isinstance(raw, Settings):
+            return raw
+        if isinstance(raw, str):
+            raw = {"name": raw}
+        if not isinstance(raw, dict):
+            raise InputError(f'write it as {{"name": "{self.names()[0]}"}}.')
+        return self.option(raw.get("name")).model_validate(raw)
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return core_schema.no_info_before_validator_function(
+            self.parse,
+            core_schema.any_schema(),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda chosen: chosen.model_dump(mode="json")
+            ),
+        )
+
+
+def over_defaults(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    """Merge by key. A choice keeps its default's settings unless it names another option."""
+    merged = defaults | given
+    for key, value in given.items():
+        default = defaults.get(key)
+        if isinstance(default, dict):
+            value = {"name": value} if isinstance(value, str) else value
+            name = default.get("name")
+            if isinstance(value, dict) and value.get("name", name) == name:
+                merged[key] = over_defaults(value, default)
+    return merged

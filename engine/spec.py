@@ -1,0 +1,111 @@
+"""The spec: plain data that, with a table where it needs one, determines a run."""
+
+from __future__ import annotations
+
+import secrets
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field, ValidationError
+
+from engine.errors import InputError
+from engine.records import Record
+from engine.settings import Registry, Settings, over_defaults, suggest
+
+if TYPE_CHECKING:
+    from engine.data.table import Outline, Table
+    from engine.process import Process
+
+METHODS = Registry(
+    "methods",
+    ga="engine.evolution.ga:GeneticAlgorithm",
+    hill_climbing="engine.evolution.hill_climbing:HillClimbing",
+)
+
+MAX_SEED = 2**53 - 1  # browsers round larger integers
+
+
+class Spec(Settings):
+    """The keys that every method has, and what the runner and the site ask of a method."""
+
+    step_name: ClassVar[str] = "generation"  # the history column that numbers the steps
+    length_key: ClassVar[str] = "generations"  # the key that extending a run raises
+    takes_table: ClassVar[bool] = False
+
+    method: str
+    seed: int = Field(
+        default_factory=lambda: secrets.randbelow(10**9),
+        ge=0,
+        le=MAX_SEED,
+        description="The same seed repeats a run exactly. Drawn and recorded when left out.",
+    )
+    max_seconds: float | None = Field(
+        None, gt=0, le=30 * 86_400, description="Stop after this much computing time."
+    )
+
+    @classmethod
+    def defaults(cls, raw: dict[str, Any], table: Outline | None) -> dict[str, Any]:
+        """Defaults that depend on the problem or the table. The user's keys go on top."""
+        return {}
+
+    def check(self, table: Outline | None) -> None:
+        """Raise InputError if the run cannot work, or is too large, without starting it."""
+
+    @abstractmethod
+    def estimate_seconds(self, table: Outline | None) -> float:
+        """Roughly how long the run takes if nothing stops it early."""
+
+    @abstractmethod
+    def process(self, table: Table | None) -> Process[Any]: ...
+
+    @abstractmethod
+    def view(self, index: int, kept: Record, report: Record) -> Any:
+        """What `result.at(index)` gives. It reads stored records only: no table, no fitness."""
+
+
+def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
+    """Check a user's spec against its table, and fill in every default."""
+    if not isinstance(raw, dict):
+        raise InputError('A spec is a set of keys and values, such as {"method": "ga"}.')
+    method = _method(raw)
+    if table is not None and not method.takes_table:
+        raise InputError(f"{raw['method']} works on a problem, not on a table.", "method")
+    with naming_the_field():
+        spec = method.model_validate(over_defaults(raw, method.defaults(raw, table)))
+    spec.check(table)
+    return spec
+
+
+def stored_spec(filled: dict[str, Any]) -> Spec:
+    """Open a spec that `parse_spec` filled in earlier. Its table need not exist any more."""
+    with naming_the_field():
+        return _method(filled).model_validate(filled)
+
+
+def _method(raw: dict[str, Any]) -> type[Spec]:
+    name = raw.get("method")
+    if name not in METHODS:
+        problem = "this key is needed" if name is None else f"{str(name)[:60]!r} is not a method"
+        raise InputError(f"{problem}. {suggest(name, METHODS.paths)}", "method")
+    return METHODS[str(name)]
+
+
+@contextmanager
+def naming_the_field(*within: str) -> Iterator[None]:
+    """Turn the first complaint into an InputError that carries the whole dotted key."""
+    try:
+        yield
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        path = [*within, *map(str, error["loc"])]
+        cause = error.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            reason, path = cause.reason, [*path, cause.field]
+        else:
+            wanted = error["msg"].replace("Input should", "should", 1)
+            reason = str(cause or f"{wanted} (got {error['input']!r:.60}).")
+        raise InputError(reason, ".".join(filter(None, path))) from None
+    except InputError as error:
+        raise InputError(error.reason, ".".join(filter(None, [*within, error.field]))) from None
