@@ -1,0 +1,46 @@
+"""A typed table as Parquet bytes, and back, exactly."""
+
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from engine.data.table import Table
+
+FORMAT = 1
+
+
+def table_to_bytes(table: Table) -> bytes:
+    """Categories travel beside their codes, since Parquet keeps only those of text."""
+    columns, categories = {}, {}
+    for name, column in table.frame.items():
+        if column.dtype == "category":
+            categories[name] = column.cat.categories.tolist()
+            column = column.cat.codes
+        columns[name] = column.to_numpy()
+    about = {
+        "format": FORMAT,
+        "target": table.target,
+        "set_aside": table.set_aside,
+        "notices": table.notices,
+        "categories": categories,
+    }
+    sink = pa.BufferOutputStream()
+    stored = pa.table(columns, metadata={"evoweb": json.dumps(about)})
+    pq.write_table(stored, sink, store_schema=True, write_statistics=False)
+    return sink.getvalue().to_pybytes()
+
+
+def table_from_bytes(data: bytes | memoryview) -> Table:
+    file = pq.ParquetFile(pa.BufferReader(data), thrift_string_size_limit=2**30)
+    about = json.loads(file.metadata.metadata[b"evoweb"])
+    columns = {}
+    for name, cells in zip(file.schema_arrow.names, file.read().columns, strict=True):
+        values, categories = cells.to_numpy(), about["categories"].get(name)
+        if categories is not None:
+            values = pd.Categorical.from_codes(values, categories)
+        columns[name] = values
+    table = Table(pd.DataFrame(columns), about["target"], about["set_aside"], about["notices"])
+    pa.default_memory_pool().release_unused()
+    return table

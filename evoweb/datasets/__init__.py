@@ -1,0 +1,1 @@
+"""Uploaded tables: storing, previewing, re-reading and deleting them."""

@@ -1,0 +1,97 @@
+"""The bytes live in tables of their own, so no list or join over datasets ever loads them."""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from engine.data.table import Outline, Table
+from engine.errors import InputError
+
+
+class Upload(models.Model):
+    """A file as it was sent. Every version of a dataset is read from it."""
+
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk}"
+
+
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def owned_by(self, user: Any) -> DatasetQuerySet:
+        return self.filter(owner_id=user.pk) if user.is_authenticated else self.none()
+
+    def ready(self) -> DatasetQuerySet:
+        return self.filter(state=Dataset.State.READY)
+
+    def newest_versions(self) -> DatasetQuerySet:
+        newer = self.filter(
+            upload=models.OuterRef("upload"), version__gt=models.OuterRef("version")
+        )
+        return self.filter(~models.Exists(newer))
+
+
+class Dataset(models.Model):
+    """One reading of an upload. It never changes: other options make a new version."""
+
+    class State(models.TextChoices):
+        READY = "ready"
+        NEEDS_CHOICE = "needs_choice"  # the file can be read in more than one way
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="datasets")
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="versions")
+    version = models.PositiveIntegerField(default=1)
+    name = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField(help_text="Bytes of the file.")
+    created = models.DateTimeField(auto_now_add=True)
+    state = models.CharField(max_length=16, choices=State, default=State.READY)
+    options = models.JSONField(default=dict, help_text="What the user chose about reading it.")
+    outline_json = models.JSONField(default=dict)
+    question = models.JSONField(default=dict, help_text="What has to be chosen, if anything.")
+
+    objects = DatasetQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created"]
+        constraints = [
+            models.UniqueConstraint(fields=["upload", "version"], name="one_of_a_version")
+        ]
+
+    def __str__(self) -> str:
+        return self.name if self.version == 1 else f"{self.name} (version {self.version})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("datasets:preview", args=[self.pk])
+
+    @property
+    def outline(self) -> Outline:
+        self._require_ready()
+        return Outline(**self.outline_json)
+
+    def table(self) -> Table:
+        from engine.data.storage import table_from_bytes  # pandas is slow to import
+
+        self._require_ready()
+        stored = Contents.objects.filter(dataset=self).values_list("parquet", flat=True).first()
+        if stored is None:
+            raise InputError(f"The table {self} has been deleted.", "dataset")
+        return table_from_bytes(stored)
+
+    def _require_ready(self) -> None:
+        if self.state != self.State.READY:
+            raise InputError(f"{self} is not read yet. {self.question['reason']}", "dataset")
+
+
+class Contents(models.Model):
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    parquet = models.BinaryField()
+    preview = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Contents of {self.pk}"
