@@ -1,0 +1,35 @@
+// Behaviour that every page shares. It loads before the first paint, so the theme never flashes.
+{
+  const root = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+
+  const applyTheme = () => {
+    root.dataset.theme = localStorage.getItem("theme") ?? (system.matches ? "dark" : "light");
+    document.dispatchEvent(new Event("themechange"));
+  };
+  applyTheme();
+  system.addEventListener("change", applyTheme);
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("[data-switch-theme]")) {
+      localStorage.setItem("theme", root.dataset.theme === "dark" ? "light" : "dark");
+      applyTheme();
+    }
+    for (const menu of document.querySelectorAll("details.menu[open]")) {
+      if (!menu.contains(target)) menu.open = false;
+    }
+  });
+
+  document.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") document.querySelector("details.menu[open]")?.removeAttribute("open");
+  });
+
+  document.addEventListener("submit", (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  });
+
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
+  });
+}
