@@ -1,0 +1,147 @@
+"""What a set of models' outputs Z says about a target Y, in bits (Card and Mohan, 2006).
+
+    sufficiency = I(Y;Z) / I(Y;X)        necessity = I(Y;Z) / H(Z)
+    NI = I(Y;Z) / (I(Y;X) + H(Z) - I(Y;Z))
+
+`available` is I(Y;X), what the inputs know. It defaults to H(Y), which is right unless input rows
+repeat; `available_information` computes it when they do.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.analysis.cells import (
+    as_codes,
+    entropy,
+    joint_cells,
+    refine,
+    shuffled_information,
+    sizes,
+)
+from engine.analysis.pair_counts import pair_entropies
+from engine.errors import InputError
+
+MAX_MODELS = 10_000  # two matrices of this side take 1.6 GB
+_NOISE = 1e-12  # bits that are only rounding
+
+
+@dataclass(frozen=True)
+class Information:
+    mutual_information: float  # I(Y;Z)
+    entropy: float  # H(Z)
+    target_entropy: float  # H(Y)
+    available: float  # I(Y;X)
+    chance: float  # the mean I(Y;Z) if the target were shuffled
+    cells: int  # distinct tuples of outputs
+    rows: int
+
+    @property
+    def sufficiency(self) -> float:
+        return _share(self.mutual_information, self.available)
+
+    @property
+    def necessity(self) -> float:
+        return _share(self.mutual_information, self.entropy)
+
+    @property
+    def ni(self) -> float:
+        return _share(self.mutual_information, self._union)
+
+    @property
+    def adjusted_ni(self) -> float:
+        """NI beyond chance, for comparing sets of different sizes. Below 0 is worse than chance."""
+        return _share(self.mutual_information - self.chance, self._union - self.chance)
+
+    @property
+    def residual_entropy(self) -> float:
+        """H(Y|Z): what the outputs leave unexplained."""
+        return max(self.target_entropy - self.mutual_information, 0.0)
+
+    @property
+    def excess_entropy(self) -> float:
+        """H(Z|Y): what the outputs say that is beside the point."""
+        return max(self.entropy - self.mutual_information, 0.0)
+
+    @property
+    def saturated(self) -> bool:
+        """Too few rows a cell: even noise would look sufficient."""
+        return self.cells > self.rows / 5
+
+    @property
+    def _union(self) -> float:
+        return max(self.available, self.mutual_information) + self.excess_entropy
+
+
+@dataclass(frozen=True)
+class PairwiseInformation:
+    mutual_information: np.ndarray  # I(Zi;Zj); the diagonal is each model's entropy
+    joint_ni: np.ndarray  # NI of the pair (Zi, Zj); the diagonal is each model's own NI
+
+
+def information(
+    outputs: ArrayLike, target: ArrayLike, available: float | None = None, *, complete: bool = False
+) -> Information:
+    """Measure (models, rows) discrete outputs together; one model may be given as (rows,).
+
+    `complete` says that the rows are a whole truth table, not a sample, so nothing is chance.
+    """
+    codes, labels = checked_codes(outputs, target)
+    return measure_cells(joint_cells(codes), labels, available, complete=complete)
+
+
+def measure_cells(
+    cells: np.ndarray, target: np.ndarray, available: float | None = None, *, complete: bool = False
+) -> Information:
+    """`information` for one row of int32 codes from 0 up, without conversion or checks."""
+    cell_sizes, class_sizes = sizes(cells), sizes(target)
+    own, wanted = entropy(cell_sizes), entropy(class_sizes)
+    shared = own + wanted - entropy(sizes(refine(cells, target)))
+    return Information(
+        mutual_information=min(shared, own, wanted) if shared > _NOISE else 0.0,
+        entropy=own,
+        target_entropy=wanted,
+        available=wanted if available is None else available,
+        chance=0.0 if complete else shuffled_information(cell_sizes, class_sizes),
+        cells=int(np.count_nonzero(cell_sizes)),
+        rows=len(cells),
+    )
+
+
+def pairwise_information(
+    outputs: ArrayLike, target: ArrayLike, available: float | None = None
+) -> PairwiseInformation:
+    """Two (models, models) matrices for (models, rows) discrete outputs."""
+    codes, labels = checked_codes(outputs, target)
+    if len(codes) > MAX_MODELS:
+        raise InputError(f"at most {MAX_MODELS:,} models, not {len(codes):,}.", "outputs")
+    pairs, triples = pair_entropies(codes, labels)
+    own, wanted = pairs.diagonal(), entropy(sizes(labels))
+    between, shared = np.add.outer(own, own) - pairs, pairs + wanted - triples
+    between[between < _NOISE] = shared[shared < _NOISE] = 0.0
+    union = (wanted if available is None else available) + pairs - shared
+    return PairwiseInformation(between, np.minimum(shared / np.maximum(union, _NOISE), 1.0))
+
+
+def available_information(inputs: ArrayLike, target: ArrayLike) -> float:
+    """I(Y;X) for (rows, columns) inputs. Only exactly equal rows are grouped, never bins."""
+    rows = np.asarray(inputs, np.float64)
+    rows = np.ascontiguousarray(np.where(np.isnan(rows), np.nan, rows + 0.0))  # one NaN, one zero
+    whole_rows = rows.view(f"V{8 * rows.shape[1]}").ravel()
+    return information(whole_rows, target, complete=True).mutual_information
+
+
+def checked_codes(outputs: ArrayLike, target: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    codes, labels = as_codes(outputs), as_codes(target)
+    if labels.shape != (1, codes.shape[1]):
+        raise InputError(
+            f"needs one code for each of the outputs' {codes.shape[1]} rows, but its shape is "
+            f"{np.shape(target)}. Give the outputs as (models, rows).",
+            "target",
+        )
+    return codes, labels[0]
+
+
+def _share(part: float, whole: float) -> float:
+    return min(part / whole, 1.0) if whole > 1e-9 else 0.0
