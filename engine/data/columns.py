@@ -1,0 +1,97 @@
+"""Deciding whether a column holds numbers or categories."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from engine.data.cells import Cells, counted, matches
+from engine.data.labels import read_labels
+from engine.data.numbers import NumberReader, Numbers
+from engine.data.options import Ambiguous, ColumnType, quoted
+from engine.errors import InputError
+
+Values = np.ndarray | pd.Categorical
+
+FEW = 12  # so few distinct numbers beside a word are levels, as in 2, 4, more
+TYPE_CHOICES = {
+    "number": "such cells count as missing",
+    "category": "every value is a label",
+    "ignore": "set the column aside",
+}
+
+
+def type_column(
+    cells: Cells, numbers: NumberReader, name: str, chosen: ColumnType | None
+) -> Values:
+    column = cells.columns[name]
+    declared = name in cells.labelled
+    is_labels = declared or pa.types.is_boolean(column.type) or chosen == "category"
+    if is_labels and chosen != "number":
+        return read_labels(column, declared)
+    try:
+        read = numbers.read(name)
+    except Ambiguous:
+        if chosen != "ignore":
+            raise
+        return read_labels(column)
+    if chosen == "number":
+        return _forced_numbers(cells, name, read)
+    if read.text.any():
+        if chosen is None:
+            _check_stray_text(cells, name, read)
+        return read_labels(column)
+    if _are_codes(column, read.values):
+        return read_labels(column)
+    return finite(cells, name, read.values)
+
+
+def first_text(cells: Cells, name: str, read: Numbers) -> str:
+    row = int(np.argmax(read.text))
+    return f"{cells.place(row)} has {quoted(cells.columns[name][row].as_py())}"
+
+
+def _forced_numbers(cells: Cells, name: str, read: Numbers) -> np.ndarray:
+    if read.text.any():
+        example = first_text(cells, name, read)
+        if np.isnan(read.values).all():
+            raise InputError(f"Column {quoted(name)} holds no numbers: {example}.")
+        count = counted(read.text.sum(), "cell")
+        cells.notices.append(f"In {quoted(name)}, text counts as missing ({count}): {example}.")
+    return finite(cells, name, read.values)
+
+
+def _check_stray_text(cells: Cells, name: str, read: Numbers) -> None:
+    """One typo must not quietly turn a measurement into hundreds of labels."""
+    values, words = read.values[~np.isnan(read.values)], read.text.sum()
+    if len(values) <= words:
+        return
+    cause = f"Column {quoted(name)} holds numbers, but {first_text(cells, name, read)}."
+    measured = len(pd.unique(values)) > FEW or (values % 1 > 0).any()
+    rare = words <= 0.1 * len(values) or (words == 1 and len(values) > 3)
+    if rare and (measured or (words == 1 and len(values) > 30)):
+        raise Ambiguous(cause, "types", TYPE_CHOICES, name)
+    cells.notices.append(f"{cause} It is read as categories.")
+
+
+def _are_codes(column: pa.ChunkedArray, values: np.ndarray) -> bool:
+    """01 and 007 are labels, and so are integers too long to be held exactly."""
+    start = values[:1000]
+    if not (start == np.rint(start))[~np.isnan(start)].all():
+        return False
+    if pa.types.is_floating(column.type):
+        return False
+    texts = column[:1000].cast(pa.string())
+    if matches(texts, r"\d{17,}").mean() > 0.9:
+        return True
+    return matches(texts, r"0\d+").any() and len(pd.unique(values)) <= 100
+
+
+def finite(cells: Cells, name: str, values: np.ndarray) -> np.ndarray:
+    infinite = np.isinf(values)
+    if not infinite.any():
+        return values
+    cells.notices.append(
+        f"In {quoted(name)}, infinity counts as missing ({counted(infinite.sum(), 'cell')}), "
+        f"first in {cells.place(int(np.argmax(infinite)))}."
+    )
+    return np.where(infinite, np.nan, values)

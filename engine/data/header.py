@@ -1,0 +1,195 @@
+"""Which of a file's first rows are a title, the header, units, and the start of the data."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.cells import default_name
+from engine.data.numbers import MISSING_NUMBERS, looks_like_number
+from engine.data.options import Ambiguous, name_key, quoted
+from engine.errors import InputError
+
+MISSING = frozenset(MISSING_NUMBERS)
+
+
+@dataclass
+class Evidence:
+    """What one row's cells say, against the columns below them."""
+
+    words: int = 0  # text above a column of numbers
+    strangers: int = 0  # a label that its column never has again, though its others recur
+    numbers: int = 0
+    familiar: int = 0
+
+    @property
+    def is_data(self) -> bool:
+        return not self.words and self.numbers + self.familiar > self.strangers
+
+
+class Head:
+    """The first rows that are not empty. Positions in `rows` are called indices."""
+
+    def __init__(self, rows: list[list[str]], lines: np.ndarray, widths: np.ndarray) -> None:
+        self.rows, self.lines, self.widths = rows, lines, widths
+        half = len(rows) // 2
+        lower = list(zip(*rows[half:], strict=True))
+        self.width = Counter(widths[half:].tolist()).most_common(1)[0][0]
+        self.used = [index for index, cells in enumerate(lower) if any(cells)]
+        self.numeric = {index for index in self.used if _mostly_numbers(lower[index][-20:])}
+        self.labels = {
+            index: Counter(row[index] for row in rows)
+            for index in self.used
+            if index not in self.numeric
+        }
+        self.recurring = {
+            index for index in self.labels if _recurs(lower[index], self.labels[index])
+        }
+
+    def header(self, chosen: int | None, expected: Collection[str]) -> int | None:
+        if chosen == 0:
+            return None
+        if chosen is not None:
+            if chosen not in self.lines:
+                raise InputError(f"line {chosen} is empty, so it holds no column names.", "header")
+            return self.lines.tolist().index(chosen)
+        if expected:
+            keys = set(map(name_key, expected))
+            named = [len(keys.intersection(map(name_key, row))) for row in self.rows[:30]]
+            if max(named) > len(keys) / 2:
+                return named.index(max(named))
+            if set(expected) <= set(map(default_name, range(len(self.rows[0])))):
+                return None
+        return self._likeliest_header()
+
+    def first_row(self, header: int | None) -> int:
+        """Where the data start: below the header and its units, or below any title."""
+        if header is None:
+            return next((i for i in range(len(self.rows)) if not self._is_title(i)), 0)
+        return header + (2 if self._holds_units(header + 1) else 1)
+
+    def evidence(self, index: int) -> Evidence:
+        found, row = Evidence(), self.rows[index]
+        for column in self.used:
+            cell = row[column]
+            if cell in MISSING:
+                continue
+            if column in self.numeric:
+                is_number = looks_like_number(cell)
+                found.numbers += is_number
+                # "3+" among 0, 1 and 2 is a label like any other
+                found.words += not is_number and not self._comes_again(index, column)
+            elif self.labels[column][cell] > 1:
+                found.familiar += 1
+            else:
+                found.strangers += column in self.recurring
+        return found
+
+    def _comes_again(self, index: int, column: int) -> bool:
+        row = self.rows[index]
+        return any(other[column] == row[column] and other != row for other in self.rows[index:])
+
+    def _likeliest_header(self) -> int | None:
+        tall = [i for i in range(min(len(self.rows), 60)) if not self._is_title(i)]
+        if not tall:
+            return 0
+        data = next((i for i in tall if self._is_full(i) and self.evidence(i).is_data), None)
+        above = [i for i in tall if data is None or i < data]
+        above = [i for i in above if not self.evidence(i).is_data]
+        if data is None and not self.numeric:
+            above = above[:5]
+        if above:
+            return max(above, key=self._fitness_as_header)
+        return tall[0] if self._data_row_is_header(tall[0]) else None
+
+    def _fitness_as_header(self, index: int) -> tuple[object, ...]:
+        row = self.rows[index]
+        above_gap = index + 1 < len(self.rows) and self.lines[index + 1] > self.lines[index] + 1
+        words = self.evidence(index).words
+        distinct = len({row[column] for column in self.used})
+        merged = distinct <= len(self.used) / 2  # a row of group names, repeated over each group
+        overflows = any(row[self.width :])
+        return (
+            self._coverage(index),
+            not row[0].startswith("#"),
+            not overflows,
+            not (words and merged),
+            not (words and above_gap and self.evidence(index + 1).words),
+            -index,
+        )
+
+    def _coverage(self, index: int) -> int:
+        row = self.rows[index]
+        filled = sum(bool(row[column]) for column in self.used)
+        unnamed_first = not row[self.used[0]] or self.widths[index] == self.width - 1
+        return filled + (unnamed_first and filled == len(self.used) - 1)
+
+    def _is_full(self, index: int) -> bool:
+        return self._coverage(index) > len(self.used) / 2
+
+    def _is_title(self, index: int) -> bool:
+        row = self.rows[index]
+        if row[0].startswith(("#", "```", "//")) and self.widths[index] != self.width:
+            return True
+        filled = [column for column, cell in enumerate(row) if cell]
+        if len(self.used) < 2 or len(filled) > 1 or self.evidence(index).is_data:
+            return False
+        return len(self.used) > 2 or filled[0] <= self.used[0]
+
+    def _data_row_is_header(self, index: int) -> bool:
+        """Names can be numbers: years, wavelengths, or the 0, 1, 2 of a nameless DataFrame."""
+        odd_label = self.evidence(index).strangers > 0
+        counts_up = self._counts_up(index)
+        if counts_up and (odd_label or self._stands_out(index)):
+            return True
+        if odd_label and len(self.rows) > 10:
+            start = ", ".join(self.rows[index][:8])
+            raise Ambiguous(
+                f"Line {self.lines[index]} ({quoted(start)}) could be column names or a row of data.",
+                "header",
+                {str(self.lines[index]): "it holds the names", "0": "there is no header"},
+            )
+        return False
+
+    def _counts_up(self, index: int) -> bool:
+        steps = np.diff(self._whole_numbers(index))
+        return len(steps) >= 1 and steps[0] > 0 and bool((steps == steps[0]).all())
+
+    def _whole_numbers(self, index: int) -> list[float]:
+        cells = [self.rows[index][column] for column in sorted(self.numeric)]
+        return [float(cell) if cell.isdecimal() else np.nan for cell in cells if cell]
+
+    def _stands_out(self, index: int) -> bool:
+        """No other row counts up, and in two columns no other row has such a value."""
+        others = range(index + 1, len(self.rows))
+        if len(self.numeric) < 3 or len(others) < 5 or self._counts_up(index + 1):
+            return False
+        unlike = 0
+        for column in self.numeric:
+            below = [int(c) for i in others if (c := self.rows[i][column][:18]).isdecimal()]
+            own = self.rows[index][column][:18]
+            unlike += own.isdecimal() and (
+                len(below) < len(others) / 5
+                or not min(below) - np.ptp(below) / 2 <= int(own) <= max(below) + np.ptp(below) / 2
+            )
+        return unlike >= 2
+
+    def _holds_units(self, index: int) -> bool:
+        if index + 1 >= len(self.rows):
+            return False
+        found, row = self.evidence(index), self.rows[index]
+        if found.numbers or found.familiar or not found.words:
+            return False
+        in_brackets = any(row[column].startswith(("(", "[")) for column in self.numeric)
+        return found.words > 1 or in_brackets or not any(row[column] for column in self.labels)
+
+
+def _mostly_numbers(cells: tuple[str, ...]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING]
+    return sum(map(looks_like_number, present)) > len(present) / 2
+
+
+def _recurs(cells: tuple[str, ...], counts: Counter[str]) -> bool:
+    present = [cell for cell in cells if cell not in MISSING]
+    return len(present) > len(cells) / 2 and all(counts[cell] > 1 for cell in present)

@@ -1,0 +1,79 @@
+"""New rows, matched by column name and typed as the training table was."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.data.cells import Cells, counted
+from engine.data.columns import Values, finite, first_text
+from engine.data.labels import match_labels
+from engine.data.numbers import NumberReader
+from engine.data.options import match_names, parse_options, quoted
+from engine.data.sources import Source, open_cells
+from engine.data.table import Table
+from engine.errors import InputError
+
+Schema = Mapping[str, Sequence[Any] | None]  # a column's categories, or None for numbers
+
+
+def schema_of(frame: pd.DataFrame) -> Schema:
+    return {
+        name: column.cat.categories.tolist() if column.dtype == "category" else None
+        for name, column in frame.items()
+    }
+
+
+def read_rows(source: Source, columns: Schema, **options: Any) -> pd.DataFrame:
+    """Exactly these columns, with every row in its place.
+
+    Categories are the training ones, followed by any that are new.
+    """
+    chosen = parse_options(options)
+    cells = open_cells(source, chosen, columns, keep_rows=True)
+    return typed_rows(cells, columns, chosen.decimal)
+
+
+def read_test_table(source: Source, training: Table, **options: Any) -> Table:
+    chosen, target = parse_options(options), training.target
+    columns = schema_of(training.frame[[*training.inputs, target]])
+    try:
+        cells = open_cells(source, chosen, columns)
+        frame = typed_rows(cells, columns, chosen.decimal)
+    except InputError as error:
+        raise InputError(str(error), "test") from None
+    blank = frame[target].isna()
+    if blank.all():
+        raise InputError(f"no row has a value of {quoted(target)} to be scored against.", "test")
+    if blank.any():
+        cells.notices.append(f"Set aside {counted(blank.sum(), 'row')} with no {quoted(target)}.")
+    return Table(frame[~blank].reset_index(drop=True), target, notices=cells.notices)
+
+
+def typed_rows(cells: Cells, columns: Schema, decimal: str | None = None) -> pd.DataFrame:
+    found = match_names(columns, cells.columns)
+    if absent := [name for name in columns if name not in found]:
+        listed = ", ".join(map(quoted, absent[:10])) + (" and more" if absent[10:] else "")
+        raise InputError(
+            f"The rows lack {'the column' if len(absent) == 1 else 'the columns'} {listed}, which "
+            "the model needs. A column may be blank, but it has to be there."
+        )
+    numbers = NumberReader(cells, decimal)
+    typed: dict[str, Values] = {}
+    for name, known in columns.items():
+        if known is None:
+            typed[name] = _numbers(cells, numbers, found[name])
+        else:
+            typed[name] = match_labels(cells.columns[found[name]], known)
+    return pd.DataFrame(typed, index=pd.RangeIndex(len(cells.lines)), copy=False)
+
+
+def _numbers(cells: Cells, numbers: NumberReader, name: str) -> np.ndarray:
+    read = numbers.read(name)
+    if read.text.any():
+        raise InputError(
+            f"Column {quoted(name)} needs numbers, but {first_text(cells, name, read)}. "
+            "Correct that cell, or leave it blank."
+        )
+    return finite(cells, name, read.values)

@@ -1,0 +1,136 @@
+"""Opening whatever the user brings. The bytes decide the format, whatever the file's name says."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from engine.data.arff_file import is_arff, read_arff
+from engine.data.cells import Cells
+from engine.data.delimited import read_delimited
+from engine.data.frames import read_frame, read_parquet
+from engine.data.layout import cut_table
+from engine.data.limits import MAX_BYTES, check_bytes
+from engine.data.options import SEPARATORS, Ambiguous, ReadOptions
+from engine.data.workbook import check_extent, read_workbook
+from engine.errors import InputError
+
+Source = str | os.PathLike[str] | bytes | pd.DataFrame | dict[str, Any] | list[dict[str, Any]]
+
+ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+FORMATS = "Save it as CSV or other delimited text, xlsx, ARFF or Parquet."
+MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table|%PDF)', re.I)
+
+
+def open_cells(
+    source: Source, options: ReadOptions, expected: Collection[str] = (), keep_rows: bool = False
+) -> Cells:
+    """`expected` names, where they are known, settle the separator and the header."""
+    if isinstance(source, dict):
+        source = [source]
+    if isinstance(source, list) and all(isinstance(row, dict) for row in source):
+        source = pd.DataFrame(source, dtype=object)
+    if isinstance(source, pd.Series):
+        source = source.to_frame().T
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source)
+    data = _unpacked(source if isinstance(source, bytes) else _file_bytes(source), options.sheet)
+    if data.startswith(PARQUET):
+        return read_parquet(data)
+    if data.startswith((ZIP, OLD_EXCEL)):
+        grid, layout = read_workbook(data, options.sheet)
+        separator = ""
+    else:
+        data, encoding = _as_utf8(data, options.encoding)
+        if is_arff(data):
+            return read_arff(data)
+        if MARKUP.match(data):
+            raise InputError(f"The file is JSON, a web page or a document. {FORMATS}")
+        grid, separator = read_delimited(data, options.separator, expected)
+        named = {mark: name for name, mark in SEPARATORS.items()}
+        layout = {"encoding": encoding, "separator": named.get(separator)}
+    del data
+    cells = cut_table(grid, separator, options.header, expected, keep_rows)
+    cells.layout |= layout
+    return cells
+
+
+def _file_bytes(source: object) -> bytes:
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise InputError(f"Give a path or a DataFrame with named columns, not a {kind}.")
+    path = Path(source)
+    try:
+        check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)  # a pipe does not know its size
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _unpacked(data: bytes, member: str | None) -> bytes:
+    check_bytes(len(data))
+    try:
+        for magic, codec in COMPRESSED.items():
+            if data.startswith(magic):
+                data = codec.open(io.BytesIO(data)).read(MAX_BYTES + 1)
+                check_bytes(len(data), "Unpacked, the file")
+        for _ in range(2):  # a workbook is itself a zip, and may come inside one
+            if data.startswith(ZIP):
+                archive = zipfile.ZipFile(io.BytesIO(data))
+                check_bytes(sum(f.file_size for f in archive.infolist()), "Unpacked, the file")
+                if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+                    check_extent(archive)
+                    return data
+                data = archive.read(_only_member(archive, member))
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError):
+        raise InputError("The file is cut short, damaged or locked with a password.") from None
+    if data.startswith(ZIP):
+        raise InputError("The file is an archive inside an archive. Unpack it first.")
+    return data
+
+
+def _only_member(archive: zipfile.ZipFile, chosen: str | None) -> str:
+    files = {
+        file.filename: f"{file.file_size:,} bytes"
+        for file in archive.infolist()
+        if not file.is_dir() and not Path(file.filename).name.startswith(".")
+    }
+    if not files:
+        raise InputError("The archive is empty.")
+    if chosen is not None and chosen in files:
+        return chosen
+    if len(files) > 1:
+        some = dict(list(files.items())[:50])
+        raise Ambiguous("The archive holds more than one file.", "sheet", some)
+    return next(iter(files))
+
+
+def _as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
+    import chardet
+
+    encoding = (
+        chosen
+        or (chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"])
+    )
+    if encoding is None:
+        raise InputError(f"The file is not a table. {FORMATS}")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        return text.removeprefix("\ufeff").encode(), encoding
+    except (LookupError, ValueError):
+        raise InputError(
+            f"the file is not text in {encoding!r}. Save it as UTF-8, or name its encoding.",
+            "encoding",
+        ) from None
