@@ -67,7 +67,7 @@ def _check_stray_text(cells: Cells, name: str, read: Numbers) -> None:
         return
     cause = f"Column {quoted(name)} holds numbers, but {first_text(cells, name, read)}."
     measured = len(pd.unique(values)) > FEW or (values % 1 > 0).any()
-    rare = words <= 0.1 * len(values) or (words == 1 and len(values) > 3)
+    rare = words <= 0.1 * len(values) or (words == 1 and len(values) > 2)
     if rare and (measured or (words == 1 and len(values) > 30)):
         raise Ambiguous(cause, "types", TYPE_CHOICES, name)
     cells.notices.append(f"{cause} It is read as categories.")

@@ -100,7 +100,11 @@ class Head:
         if data is None and not self.numeric:
             above = above[:5]
         if above:
-            return max(above, key=self._fitness_as_header)
+            best = max(above, key=self._fitness_as_header)
+            found = self.evidence(best)
+            if found.words == 1 and found.numbers > 2 and not self._counts_up(best):
+                raise self._doubt(best)  # names such as 0.5 and 0.7, or a typo in the first row
+            return best
         return tall[0] if self._data_row_is_header(tall[0]) else None
 
     def _fitness_as_header(self, index: int) -> tuple[object, ...]:
@@ -144,13 +148,14 @@ class Head:
         if counts_up and (odd_label or self._stands_out(index)):
             return True
         if odd_label and len(self.rows) > 10:
-            start = ", ".join(self.rows[index][:8])
-            raise Ambiguous(
-                f"Line {self.lines[index]} ({quoted(start)}) could be column names or a row of data.",
-                "header",
-                {str(self.lines[index]): "it holds the names", "0": "there is no header"},
-            )
+            raise self._doubt(index)
         return False
+
+    def _doubt(self, index: int) -> Ambiguous:
+        line, start = self.lines[index], quoted(", ".join(self.rows[index][:8]))
+        cause = f"Line {line} ({start}) could be column names or a row of data."
+        choices = {str(line): "this line holds the names", "0": "there is no header"}
+        return Ambiguous(cause, "header", choices)
 
     def _counts_up(self, index: int) -> bool:
         steps = np.diff(self._whole_numbers(index))

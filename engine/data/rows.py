@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from engine.data.cells import Cells, counted
-from engine.data.columns import Values, finite, first_text
+from engine.data.columns import Values, finite, first_text, type_column
 from engine.data.labels import match_labels
 from engine.data.numbers import NumberReader
-from engine.data.options import match_names, parse_options, quoted
+from engine.data.options import ReadOptions, match_names, parse_options, quoted
 from engine.data.sources import Source, open_cells
 from engine.data.table import Table
 from engine.errors import InputError
@@ -32,7 +32,7 @@ def read_rows(source: Source, columns: Schema, **options: Any) -> pd.DataFrame:
     """
     chosen = parse_options(options)
     cells = open_cells(source, chosen, columns, keep_rows=True)
-    return typed_rows(cells, columns, chosen.decimal)
+    return typed_rows(cells, columns, chosen)
 
 
 def read_test_table(source: Source, training: Table, **options: Any) -> Table:
@@ -40,7 +40,7 @@ def read_test_table(source: Source, training: Table, **options: Any) -> Table:
     columns = schema_of(training.frame[[*training.inputs, target]])
     try:
         cells = open_cells(source, chosen, columns)
-        frame = typed_rows(cells, columns, chosen.decimal)
+        frame = typed_rows(cells, columns, chosen)
     except InputError as error:
         raise InputError(str(error), "test") from None
     blank = frame[target].isna()
@@ -51,7 +51,7 @@ def read_test_table(source: Source, training: Table, **options: Any) -> Table:
     return Table(frame[~blank].reset_index(drop=True), target, notices=cells.notices)
 
 
-def typed_rows(cells: Cells, columns: Schema, decimal: str | None = None) -> pd.DataFrame:
+def typed_rows(cells: Cells, columns: Schema, options: ReadOptions) -> pd.DataFrame:
     found = match_names(columns, cells.columns)
     if absent := [name for name in columns if name not in found]:
         listed = ", ".join(map(quoted, absent[:10])) + (" and more" if absent[10:] else "")
@@ -59,10 +59,12 @@ def typed_rows(cells: Cells, columns: Schema, decimal: str | None = None) -> pd.
             f"The rows lack {'the column' if len(absent) == 1 else 'the columns'} {listed}, which "
             "the model needs. A column may be blank, but it has to be there."
         )
-    numbers = NumberReader(cells, decimal)
+    numbers = NumberReader(cells, options.decimal)
     typed: dict[str, Values] = {}
     for name, known in columns.items():
-        if known is None:
+        if known is None and options.types.get(found[name]) == "number":
+            typed[name] = type_column(cells, numbers, found[name], "number")
+        elif known is None:
             typed[name] = _numbers(cells, numbers, found[name])
         else:
             typed[name] = match_labels(cells.columns[found[name]], known)

@@ -9,8 +9,10 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
+from engine.data.options import match_names, quoted
 from engine.data.table import Outline, Table
 from engine.errors import InputError
+from evoweb.fields import ExactJSONField
 
 
 class Upload(models.Model):
@@ -51,9 +53,9 @@ class Dataset(models.Model):
     size = models.PositiveBigIntegerField(help_text="Bytes of the file.")
     created = models.DateTimeField(auto_now_add=True)
     state = models.CharField(max_length=16, choices=State, default=State.READY)
-    options = models.JSONField(default=dict, help_text="What the user chose about reading it.")
-    outline_json = models.JSONField(default=dict)
-    question = models.JSONField(default=dict, help_text="What has to be chosen, if anything.")
+    options = ExactJSONField(default=dict, help_text="What the user chose about reading it.")
+    outline_json = ExactJSONField(default=dict)
+    question = ExactJSONField(default=dict, help_text="What has to be chosen, if anything.")
 
     objects = DatasetQuerySet.as_manager()
 
@@ -77,11 +79,38 @@ class Dataset(models.Model):
     def table(self) -> Table:
         from engine.data.storage import table_from_bytes  # pandas is slow to import
 
+        return table_from_bytes(self._stored(self._contents(), "parquet"))
+
+    def preview(self) -> dict[str, Any]:
+        return self._stored(self._contents(), "preview")
+
+    def file(self) -> bytes:
+        return bytes(self._stored(Upload.objects.filter(pk=self.upload_id), "content"))
+
+    def versions(self) -> DatasetQuerySet:
+        return Dataset.objects.filter(upload=self.upload_id)
+
+    def check_test_table(self, test: Dataset) -> None:
+        needed = [*self.outline.inputs, self.outline.target]
+        found = match_names(needed, test.outline.columns)
+        if absent := [name for name in needed if name not in found]:
+            raise InputError(f"the test table has no column {quoted(absent[0])}.", "test_dataset")
+
+    def as_test_table(self, training: Table) -> Table:
+        """The file read again with the training table's types, whatever its own came out as."""
+        from engine.data.rows import read_test_table
+
+        return read_test_table(self.file(), training, **self.options)
+
+    def _contents(self) -> models.QuerySet[Contents]:
         self._require_ready()
-        stored = Contents.objects.filter(dataset=self).values_list("parquet", flat=True).first()
+        return Contents.objects.filter(dataset=self)
+
+    def _stored(self, rows: models.QuerySet[Any], field: str) -> Any:
+        stored = rows.values_list(field, flat=True).first()
         if stored is None:
             raise InputError(f"The table {self} has been deleted.", "dataset")
-        return table_from_bytes(stored)
+        return stored
 
     def _require_ready(self) -> None:
         if self.state != self.State.READY:
@@ -91,7 +120,7 @@ class Dataset(models.Model):
 class Contents(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
     parquet = models.BinaryField()
-    preview = models.JSONField()
+    preview = ExactJSONField()
 
     def __str__(self) -> str:
         return f"Contents of {self.pk}"

@@ -1,7 +1,10 @@
-import django.db.models.deletion
 import uuid
+
+import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
+
+import evoweb.fields
 
 
 class Migration(migrations.Migration):
@@ -35,14 +38,16 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "options",
-                    models.JSONField(
+                    evoweb.fields.ExactJSONField(
                         default=dict, help_text="What the user chose about reading it."
                     ),
                 ),
-                ("outline_json", models.JSONField(default=dict)),
+                ("outline_json", evoweb.fields.ExactJSONField(default=dict)),
                 (
                     "question",
-                    models.JSONField(default=dict, help_text="What has to be chosen, if anything."),
+                    evoweb.fields.ExactJSONField(
+                        default=dict, help_text="What has to be chosen, if anything."
+                    ),
                 ),
                 (
                     "owner",
@@ -83,7 +88,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("parquet", models.BinaryField()),
-                ("preview", models.JSONField()),
+                ("preview", evoweb.fields.ExactJSONField()),
             ],
         ),
         migrations.AddField(

@@ -1,0 +1,112 @@
+"""Everything that changes datasets, for pages and the API alike."""
+
+import json
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from engine.data.limits import check_bytes
+from engine.data.options import Ambiguous, parse_options
+from engine.errors import InputError
+from evoweb.datasets.isolation import is_small, run_apart
+from evoweb.datasets.models import Contents, Dataset, Upload
+from evoweb.experiments.models import Experiment
+
+RENAMING_OPTIONS = ("sheet", "header", "separator", "encoding")  # these can change the columns
+
+
+def file_bytes(file: UploadedFile) -> bytes:
+    check_bytes(file.size or 0)
+    return file.read()
+
+
+def upload(
+    owner: Any, file: UploadedFile, options: dict[str, Any], name: str = "", ask: bool = False
+) -> Dataset:
+    """With `ask`, an ambiguous file is kept with its question. Otherwise it is refused."""
+    data = file_bytes(file)
+    printable = "".join(filter(str.isprintable, name or file.name or "")).strip()
+    dataset = Dataset(owner=owner, name=printable[:200] or "table", size=len(data))
+    contents = _read(dataset, data, options, ask)
+    with transaction.atomic():
+        dataset.upload = Upload.objects.create(content=data)
+        return _save(dataset, contents)
+
+
+def new_version(old: Dataset, changes: dict[str, Any], ask: bool = False) -> Dataset:
+    """A change of None hands that option back to the reader."""
+    options = _merged(old, changes)
+    if options == old.options and old.state == Dataset.State.READY:
+        return old
+    dataset = Dataset(owner_id=old.owner_id, upload_id=old.upload_id, name=old.name, size=old.size)
+    contents = _read(dataset, old.file(), options, ask)
+    with transaction.atomic():
+        if not Upload.objects.select_for_update().filter(pk=old.upload_id).values_list("pk"):
+            raise InputError(f"The table {old.name} has been deleted.")
+        old.versions().filter(state=Dataset.State.NEEDS_CHOICE).delete()
+        dataset.version = 1 + (old.versions().aggregate(last=Max("version"))["last"] or 0)
+        return _save(dataset, contents)
+
+
+def answer(dataset: Dataset, choice: str) -> Dataset:
+    option, column = dataset.question["option"], dataset.question["column"]
+    if choice not in dataset.question["choices"]:
+        raise InputError("Choose one of the readings.")
+    options = dataset.options | {option: {column: choice} if column else choice}
+    return new_version(dataset, options, ask=True)
+
+
+def dependent_experiments(dataset: Dataset) -> QuerySet[Experiment]:
+    uses = Q(dataset__upload=dataset.upload_id) | Q(test_dataset__upload=dataset.upload_id)
+    return Experiment.objects.listed().filter(uses)
+
+
+def delete(dataset: Dataset) -> None:
+    """The file and every version of it. Experiments stay, with their results and models."""
+    with transaction.atomic():
+        Contents.objects.filter(dataset__upload=dataset.upload_id).delete()
+        Upload.objects.filter(pk=dataset.upload_id).only("pk").delete()
+
+
+def _merged(old: Dataset, changes: dict[str, Any]) -> dict[str, Any]:
+    changes = parse_options(changes).model_dump(exclude_unset=True)
+    kept = dict(old.options)
+    if old.state == Dataset.State.READY:
+        if any(changes.get(key, kept.get(key)) != kept.get(key) for key in RENAMING_OPTIONS):
+            kept = {k: v for k, v in kept.items() if k not in ("target", "task", "types")}
+        elif changes.get("target", old.outline.target) != old.outline.target:
+            kept.pop("task", None)
+        elif changes.get("types"):
+            kept["target"] = old.outline.target  # or a column put to use might become the default
+    if changes.get("sheet", kept.get("sheet")) != kept.get("sheet"):
+        kept.pop("header", None)
+    types = kept.get("types", {}) | changes.get("types", {})
+    return parse_options(kept | changes | {"types": types}).model_dump(exclude_defaults=True)
+
+
+def _read(dataset: Dataset, data: bytes, options: dict[str, Any], ask: bool) -> Contents | None:
+    dataset.options = parse_options(options).model_dump(exclude_defaults=True)
+    from evoweb.datasets.parsing import parse  # pandas is slow to import
+
+    try:
+        if is_small(data):
+            parsed = parse({"file": data}, dataset.options)
+        else:
+            parsed = run_apart(parse, {"file": data}, options=dataset.options)
+    except Ambiguous as ambiguity:
+        if not ask:
+            raise
+        dataset.state, dataset.question = Dataset.State.NEEDS_CHOICE, ambiguity.question
+        return None
+    about = json.loads(parsed["about"])
+    dataset.outline_json = about["outline"]
+    return Contents(dataset=dataset, parquet=parsed["parquet"], preview=about["preview"])
+
+
+def _save(dataset: Dataset, contents: Contents | None) -> Dataset:
+    dataset.save(force_insert=True)
+    if contents:
+        contents.save(force_insert=True)
+    return dataset
