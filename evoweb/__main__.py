@@ -1,0 +1,3 @@
+from evoweb.cli import main
+
+main()

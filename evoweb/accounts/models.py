@@ -1,0 +1,60 @@
+"""Secrets that stand for a user. Only their hashes are stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+LINK_LIFETIME = timedelta(days=1)
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough, because the secrets are random and long."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Secret(models.Model):
+    owner = models.ForeignKey(User, models.CASCADE)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self._meta.verbose_name} of {self.owner}"
+
+
+class SignInLink(Secret):
+    @classmethod
+    def issue(cls, owner: User) -> str:
+        """The path of a link that works once."""
+        cls.objects.filter(created__lt=timezone.now() - LINK_LIFETIME).delete()
+        secret = secrets.token_urlsafe(24)
+        cls.objects.create(owner=owner, digest=digest(secret))
+        return reverse("accounts:use_link", args=[secret])
+
+    @classmethod
+    def redeem(cls, secret: str) -> User | None:
+        fresh = cls.objects.filter(created__gt=timezone.now() - LINK_LIFETIME)
+        link = fresh.filter(digest=digest(secret), owner__is_active=True).first()
+        # Of two requests at once, only the one that deletes the row gets in.
+        return link.owner if link and link.delete()[0] else None
+
+
+class ApiToken(Secret):
+    hint = models.CharField(max_length=4)  # its last characters, to tell tokens apart
+
+    @classmethod
+    def issue(cls, owner: User) -> str:
+        secret = f"evoweb_{secrets.token_urlsafe(32)}"
+        cls.objects.create(owner=owner, digest=digest(secret), hint=secret[-4:])
+        return secret
+
+    @staticmethod
+    def holder(secret: str) -> User | None:
+        return User.objects.filter(apitoken__digest=digest(secret), is_active=True).first()

@@ -1,0 +1,84 @@
+"""The API's sign-in, its errors, and its routers."""
+
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.core.exceptions import RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.security import HttpBearer, django_auth
+
+from engine.data.options import Ambiguous
+from engine.errors import InputError
+from evoweb.accounts.models import ApiToken
+from evoweb.datasets.api import reading_refusal
+from evoweb.datasets.isolation import Busy
+from evoweb.versions import VERSION
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := ApiToken.holder(token):
+            request.user = user
+        return user
+
+
+def session_auth(request: HttpRequest) -> Any:
+    """Pages may call the API too. A script with a bad token should hear of that, not of CSRF."""
+    return django_auth(request) if request.user.is_authenticated else None
+
+
+# The stock documentation page loads its script from another host.
+api = NinjaAPI(title="evoweb", version=VERSION, auth=[TokenAuth(), session_auth], docs_url=None)
+
+
+def api_urls() -> Any:
+    api.add_router("/datasets", "evoweb.datasets.api.router")
+    urls = api.urls
+    for pattern in urls[0]:
+        login_not_required(pattern.callback)  # type: ignore[union-attr]
+    return urls
+
+
+def refusal(status: int, detail: str, field: str = "") -> HttpResponse:
+    return JsonResponse({"detail": detail, "field": field or None}, status=status)
+
+
+@api.exception_handler(InputError)
+def bad_input(request: HttpRequest, error: InputError) -> HttpResponse:
+    return refusal(422, str(error), error.field)
+
+
+@api.exception_handler(ValidationError)
+def bad_shape(request: HttpRequest, errors: ValidationError) -> HttpResponse:
+    error = errors.errors[0]
+    source, *path = map(str, error["loc"])
+    field = ".".join(path[1:] if source == "body" else path)[:200] or source
+    reason = "unknown key" if error["type"] == "extra_forbidden" else error["msg"]
+    return refusal(422, f"{field}: {reason.replace('Input should', 'should')}.", field)
+
+
+@api.exception_handler(AuthenticationError)
+def not_signed_in(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    reply = refusal(401, "Send `Authorization: Bearer TOKEN`. `evoweb token` prints a token.")
+    reply["WWW-Authenticate"] = "Bearer"
+    return reply
+
+
+@api.exception_handler(HttpError)
+def refused(request: HttpRequest, error: HttpError) -> HttpResponse:
+    if isinstance(error.__cause__, RequestDataTooBig):
+        return refusal(413, "The request is too large: the limit is 16 MB.")
+    cause = f": {error.__cause__}" if isinstance(error.__cause__, ValueError) else ""
+    return refusal(error.status_code, f"{error}{cause}")
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return refusal(404, str(error) or "Not found.")
+
+
+api.add_exception_handler(Ambiguous, reading_refusal)
+api.add_exception_handler(Busy, reading_refusal)

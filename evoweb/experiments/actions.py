@@ -1,0 +1,241 @@
+"""Everything that a user can do to an experiment. Pages and the API both come through here.
+
+Bad input, or an action that does not apply, raises InputError. A worker commits only while its
+run is still `running` under its own token, so changing the status is enough to stop it.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F
+
+from engine.errors import InputError
+from engine.settings import over_defaults
+from engine.spec import Spec, parse_spec, stored_spec
+from evoweb.datasets.models import Dataset
+from evoweb.experiments import replays
+from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
+from evoweb.experiments.sweeps import plan_runs
+from evoweb.experiments.tables import outline_of
+from evoweb.jobs.models import ACTIVE, Job, Status
+from evoweb.jobs.wakeups import wake_workers
+
+
+def create(
+    owner: Any,
+    spec: dict[str, Any],
+    *,
+    name: str = "",
+    dataset: Dataset | None = None,
+    test_dataset: Dataset | None = None,
+    replicates: int = 1,
+    sweep: dict[str, list[Any]] | None = None,
+    idempotency_key: str = "",
+) -> Experiment:
+    """Check and queue an experiment. The same request with the same key gives the same one."""
+    experiment = Experiment(
+        owner=owner,
+        spec=spec,
+        sweep=sweep or {},
+        replicates=replicates,
+        dataset=dataset,
+        test_dataset=test_dataset,
+        table_count=sum(table is not None for table in [dataset, test_dataset]),
+    )
+    planned = plan_runs(spec, outline_of(experiment), experiment.sweep, replicates)
+    experiment.name = _checked_name(name.strip() or _default_name(planned[0].spec, dataset))
+    experiment.idempotency_key = idempotency_key and _fingerprint(idempotency_key, experiment)
+    runs = [Run(experiment=experiment, seed=run.spec["seed"], **vars(run)) for run in planned]
+    try:
+        with transaction.atomic():
+            experiment.save(force_insert=True)
+            Run.objects.bulk_create(runs, batch_size=500)
+            wake_workers(len(runs))
+    except IntegrityError:
+        twins = Experiment.objects.filter(owner=owner, idempotency_key=experiment.idempotency_key)
+        if not idempotency_key or not twins:
+            raise
+        return twins[0]
+    return experiment
+
+
+def clone(experiment: Experiment, changes: dict[str, Any] | None = None) -> Experiment:
+    """Queue it again with the same seeds, and with `changes` laid over its spec."""
+    outline_of(experiment)
+    seeded = {"seed": experiment.runs.all()[0].seed} | experiment.spec
+    return create(
+        experiment.owner,
+        over_defaults(changes or {}, seeded),
+        name=f"{experiment.name[: MAX_NAME_LENGTH - 7]} (copy)",
+        dataset=experiment.dataset,
+        test_dataset=experiment.test_dataset,
+        replicates=experiment.replicates,
+        sweep=experiment.sweep,
+    )
+
+
+def rename(experiment: Experiment, name: str) -> None:
+    experiment.name = _checked_name(name)
+    Experiment.objects.filter(pk=experiment.pk).update(name=experiment.name)
+
+
+def pause(experiment: Experiment) -> int:
+    """Like resume, retry and cancel, this gives the number of runs that it applied to."""
+    return experiment.runs.filter(status__in=ACTIVE).update(status=Status.PAUSED)
+
+
+def resume(experiment: Experiment) -> int:
+    return _queue_again(experiment, Status.PAUSED)
+
+
+def retry(experiment: Experiment) -> int:
+    """Failed runs go on from their last commit."""
+    return _queue_again(experiment, Status.FAILED)
+
+
+@transaction.atomic
+def cancel(experiment: Experiment) -> int:
+    """Stop for good. Each run keeps what it had stored."""
+    runs = experiment.runs.filter(status__in=[*ACTIVE, Status.PAUSED])
+    for run in runs.select_for_update().only("experiment", "summary"):
+        if run.summary:
+            runs.filter(pk=run.pk).update(summary=run.summary | {"stop_reason": "cancelled"})
+    return runs.update(status=Status.CANCELLED)
+
+
+@transaction.atomic
+def delete(experiment: Experiment) -> None:
+    # This waits for any commit under way and fences off later ones, so no orphan can appear.
+    experiment.runs.update(status=Status.CANCELLED)
+    Experiment.objects.filter(pk=experiment.pk).delete()
+
+
+@transaction.atomic
+def extend(experiment: Experiment, more: int) -> int:
+    """Go on for `more` generations or rounds, lifting any other rule that had ended a run."""
+    if more < 1:
+        raise InputError("should be 1 or more.", "more")
+    outline = outline_of(experiment)
+    extendable = experiment.runs.exclude(status__in=[Status.CANCELLED, Status.FAILED])
+    runs = list(extendable.filter(is_baseline=False).select_for_update())
+    if not runs:
+        raise InputError("A cancelled or failed run cannot be extended. Clone it instead.")
+    changes = [(run, change) for run in runs if (change := _extension(run, more))]
+    if not changes:
+        reason = str(runs[0].summary.get("stop_reason")).replace("_", " ")
+        raise InputError(f"There is nothing more to do: the run ended by itself ({reason}).")
+    for run, change in changes:
+        if run.status == Status.FINISHED:
+            run.status, run.summary = Status.QUEUED, run.summary | {"stop_reason": None}
+        longer = parse_spec(run.spec | change, outline)
+        run.progress = min(1, (run.step or 0) / change[longer.length_key])
+        _change_spec(run, longer)
+    wake_workers(len(changes))
+    return len(changes)
+
+
+def _extension(run: Run, more: int) -> dict[str, Any]:
+    length_key = stored_spec(run.spec).length_key
+    if run.spec.get(length_key) is None:
+        raise InputError(f"This run has no number of {length_key} to raise.")
+    if run.status != Status.FINISHED:
+        return {length_key: run.spec[length_key] + more}
+    reason = run.summary["stop_reason"]
+    if reason not in run.spec:
+        return {}
+    return {reason: None} | {length_key: (run.step or 0) + more}
+
+
+@transaction.atomic
+def add_schema(run: Run, schema: str) -> Job | None:
+    """Follow one more schema. Gives the job that fills in the generations already run, if any."""
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    if "schemata" not in run.spec:
+        raise InputError("this method has no schemas to follow.", "schema")
+    if run.replay_error:
+        raise InputError(f"this run cannot be replayed. {run.replay_error}", "schema")
+    followed = run.spec["schemata"] or []
+    outline = outline_of(run.experiment)
+    try:
+        wider = parse_spec(run.spec | {"schemata": [*followed, schema.strip()]}, outline)
+    except InputError as error:
+        raise InputError(error.reason, "schema") from None
+    added = wider.model_dump(mode="json")["schemata"][-1]
+    if schema.strip() in followed or added in followed:
+        return replays.schema_job(run, schema.strip())
+    _change_spec(run, wider)
+    wake_workers()
+    return None if run.step is None else replays.request_schema(run, added)
+
+
+@transaction.atomic
+def add_baseline(experiment: Experiment) -> Run:
+    """A hill climber on the first run's problem, with as many evaluations. Made only once."""
+    first = experiment.runs.select_for_update()[0]
+    if existing := experiment.runs.filter(is_baseline=True).first():
+        return existing
+    spec: Any = stored_spec(first.spec)
+    if not hasattr(spec, "baseline"):
+        raise InputError("Only a genetic algorithm can be drawn against hill climbing.")
+    if first.is_active or first.status == Status.PAUSED or not first.summary:
+        planned = spec.population * (spec.generations + 1)
+        evaluations = min(planned, spec.max_evaluations or planned)
+    else:
+        evaluations = first.summary["evaluations"]
+    filled = parse_spec(spec.baseline(evaluations)).model_dump(mode="json")
+    wake_workers()
+    return Run.objects.create(
+        experiment=experiment, is_baseline=True, seed=filled["seed"], spec=filled
+    )
+
+
+def request_replay(run: Run, index: int) -> Job | None:
+    """Have a worker recompute a generation. None once `stored.result(run).at(index)` works."""
+    if run.step is None or not 0 <= index <= run.step:
+        raise InputError(f"this run has not reached {index}.", "generation")
+    if run.populations.filter(index=index).exists() or not run.populations.exists():
+        return None
+    if run.replay_error:
+        raise InputError(f"this run cannot be replayed. {run.replay_error}", "generation")
+    return replays.request_generation(run, index)
+
+
+def _change_spec(run: Run, spec: Spec) -> None:
+    """A worker that holds the run loses it, and the next one reads the new spec."""
+    run.spec = spec.model_dump(mode="json")
+    if run.status == Status.RUNNING:
+        run.status, run.attempts = Status.QUEUED, 0
+    run.revision += 1
+    run.save(update_fields=["spec", "status", "attempts", "summary", "progress", "revision"])
+
+
+def _queue_again(experiment: Experiment, status: Status) -> int:
+    runs = experiment.runs.filter(status=status)
+    count = runs.update(status=Status.QUEUED, attempts=0, error="", token=F("token") + 1)
+    wake_workers(count)
+    return count
+
+
+def _checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"should have 1 to {MAX_NAME_LENGTH} characters.", "name")
+    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in name):
+        raise InputError("holds a character that is not text.", "name")
+    return name
+
+
+def _default_name(spec: dict[str, Any], dataset: Dataset | None) -> str:
+    settings = stored_spec(spec)
+    problem = getattr(settings, "problem", None)
+    subject = dataset or (problem and (problem.title or problem.name))
+    method = settings.title or settings.method
+    return (f"{method} on {subject}" if subject else method)[:MAX_NAME_LENGTH]
+
+
+def _fingerprint(key: str, new: Experiment) -> str:
+    """Covers the request too: a form that is changed after Back still carries its old key."""
+    request = [new.name, new.spec, new.sweep, new.replicates, new.dataset_id, new.test_dataset_id]
+    return hashlib.sha256(json.dumps([key, request], default=str).encode()).hexdigest()

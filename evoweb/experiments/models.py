@@ -1,0 +1,171 @@
+"""What is stored about an experiment. Heavy arrays have tables of their own, as packed records."""
+
+from __future__ import annotations
+
+import uuid
+from collections import Counter
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Case, Count, Exists, OuterRef, Q, Subquery, Value, When
+from django.utils import timezone
+
+from evoweb.fields import ExactJSONField
+from evoweb.jobs.models import Leased, Status
+
+MAX_NAME_LENGTH = 200
+
+# An experiment has the first of these that any of its runs has.
+STATUS_PRECEDENCE = [
+    Status.RUNNING,
+    Status.QUEUED,
+    Status.PAUSED,
+    Status.FAILED,
+    Status.CANCELLED,
+    Status.FINISHED,
+]
+
+
+class ExperimentQuerySet(models.QuerySet["Experiment"]):
+    def listed(self) -> ExperimentQuerySet:
+        """Add `listed_status`, `run_count`, and the first run's `summary` and `progress`."""
+        runs = Run.objects.filter(experiment=OuterRef("pk"))
+        cases = [
+            When(Exists(runs.filter(status=s)), then=Value(s.value)) for s in STATUS_PRECEDENCE
+        ]
+        counted = runs.order_by().values("experiment").annotate(count=Count("pk"))
+        return self.annotate(
+            listed_status=Case(*cases),
+            run_count=Subquery(counted.values("count")),
+            summary=Subquery(runs.values("summary")[:1]),
+            progress=Subquery(runs.values("progress")[:1]),
+        )
+
+
+class Experiment(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="experiments")
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    spec = ExactJSONField()  # as the user gave it; each run has its own, filled in
+    sweep = ExactJSONField(default=dict)  # dotted key -> values
+    replicates = models.PositiveIntegerField(default=1)
+    dataset = models.ForeignKey(
+        "datasets.Dataset", models.SET_NULL, null=True, related_name="experiments"
+    )
+    test_dataset = models.ForeignKey(
+        "datasets.Dataset", models.SET_NULL, null=True, related_name="tested_experiments"
+    )
+    table_count = models.PositiveSmallIntegerField(default=0)  # at creation; they can be deleted
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    created = models.DateTimeField(default=timezone.now)
+    served = models.DateTimeField(null=True)  # when a worker last gave it a turn
+
+    objects = ExperimentQuerySet.as_manager()
+    runs: models.Manager[Run]
+
+    class Meta:
+        ordering = ["-created"]
+        indexes = [
+            models.Index(fields=["owner", "-created"]),
+            models.Index(fields=["owner", "served"]),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "idempotency_key"],
+                condition=~Q(idempotency_key=""),
+                name="one_experiment_per_key",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return f"/experiments/{self.pk}/"
+
+    @property
+    def status(self) -> str:
+        return getattr(self, "listed_status", None) or overall_status(self.run_counts())
+
+    def run_counts(self) -> Counter[str]:
+        return Counter(dict(self.runs.order_by().values_list("status").annotate(Count("pk"))))
+
+    @property
+    def lost_its_table(self) -> bool:
+        return sum(map(bool, [self.dataset_id, self.test_dataset_id])) < self.table_count
+
+
+def overall_status(counts: Counter[str]) -> str:
+    return next((status for status in STATUS_PRECEDENCE if counts[status]), Status.FINISHED).value
+
+
+class Run(Leased):
+    owner_path = "experiment__owner"
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="runs")
+    arm = ExactJSONField(default=dict)  # the swept keys, with this run's values
+    replicate = models.PositiveIntegerField(default=0)
+    is_baseline = models.BooleanField(default=False)
+    seed = models.BigIntegerField()
+    spec = ExactJSONField()  # with every default filled in
+    summary = ExactJSONField(default=dict)  # as of the latest commit
+    versions = ExactJSONField(default=list)  # of the code; one more entry if it changed in mid-run
+    step = models.BigIntegerField(null=True)  # the latest stored generation or round
+    progress = models.FloatField(default=0)
+    seconds = models.FloatField(default=0)  # of computing
+    revision = models.PositiveIntegerField(default=0)  # rises whenever stored results change
+    replay_error = models.TextField(blank=True)  # once set, only kept generations can be shown
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["status", "experiment", "id"])]
+
+    def __str__(self) -> str:
+        return f"run {self.pk}"
+
+
+class HistoryChunk(models.Model):
+    """Some columns for some consecutive steps. A chunk is never changed, only replaced."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
+    settled = models.BooleanField(default=False)  # not to be merged with its neighbours again
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"history of run {self.run_id}"
+
+
+class Population(models.Model):
+    """A generation, with its lineage."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="populations", db_index=False)
+    index = models.BigIntegerField()
+    replayed = models.BooleanField(default=False)  # cached for a while, rather than kept
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_per_generation")]
+
+    def __str__(self) -> str:
+        return f"generation {self.index} of run {self.run_id}"
+
+
+class Ensemble(models.Model):
+    """A run's report (members, scores, matrices) and, once it has ended, its model file."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="ensemble")
+    report = models.BinaryField()
+    model = models.BinaryField(null=True)
+
+    def __str__(self) -> str:
+        return f"report of run {self.run_id}"
+
+
+class Checkpoint(models.Model):
+    """Where a run goes on from, after a pause, a crash, another's turn, or an extension."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="checkpoint")
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"checkpoint of run {self.run_id}"

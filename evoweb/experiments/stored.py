@@ -1,0 +1,91 @@
+"""A stored run as an engine Result. Each part is read when it is first needed."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from cachetools import LRUCache, cached
+
+from engine.records import Record, array_bytes, unpack
+from engine.result import NotKept, Result
+from engine.spec import stored_spec
+from evoweb.experiments.history import read_history
+from evoweb.experiments.models import Ensemble, Population, Run
+
+
+def result(run: Run) -> Result | None:
+    """None until the run's first commit. `at` raises NotKept where a replay is needed."""
+    return None if run.step is None else StoredResult(run)
+
+
+def kept_steps(run: Run) -> list[int]:
+    """The generations that never need a replay. Empty if the report describes every step."""
+    return _indices(run, replayed=False)
+
+
+def model_file(run: Run) -> bytes | None:
+    data = Ensemble.objects.filter(run=run).values_list("model", flat=True).first()
+    return None if data is None else bytes(data)
+
+
+def _indices(run: Run, **only: bool) -> list[int]:
+    rows = Population.objects.filter(run=run, index__lte=run.step or 0, **only)
+    return list(rows.order_by("index").values_list("index", flat=True))
+
+
+class Generations(Mapping[int, Record]):
+    """Kept generations, and those replayed lately, in order."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.loaded: dict[int, Record] = {}
+
+    @cached_property
+    def indices(self) -> list[int]:
+        return _indices(self.run)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.indices)
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __contains__(self, index: object) -> bool:
+        return index in self.indices
+
+    def __getitem__(self, index: int) -> Record:
+        if index not in self.loaded:
+            rows = Population.objects.filter(run=self.run, index=index)
+            data = rows.values_list("data", flat=True).first()
+            if data is None:  # a live run may thin it out at any moment
+                raise NotKept(index)
+            self.loaded[index] = unpack(data)
+        return self.loaded[index]
+
+
+@cached(
+    LRUCache(256 * 2**20, getsizeof=lambda report: 65_536 + array_bytes(report)),
+    key=lambda run: (run.experiment_id, run.pk, run.revision),
+    lock=threading.Lock(),
+)
+def _report(run: Run) -> Record:
+    data = Ensemble.objects.filter(run=run).values_list("report", flat=True).first()
+    return {} if data is None else unpack(data)
+
+
+class StoredResult(Result):
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.settings = stored_spec(run.spec)
+        self.summary = run.summary
+        self.history, self.seconds = read_history(run)
+        self.kept = Generations(run)
+
+    @cached_property
+    def report(self) -> Record:  # type: ignore[override]
+        return _report(self.run)
+
+    @cached_property
+    def model_record(self) -> Record | None:  # type: ignore[override]
+        data = model_file(self.run)
+        return None if data is None else unpack(data)

@@ -1,0 +1,1 @@
+"""Workers. The database says what to do; Celery messages only wake them up."""

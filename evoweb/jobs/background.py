@@ -1,0 +1,83 @@
+"""Jobs: functions that a worker calls ahead of any run, because someone is waiting for them."""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from evoweb.experiments.models import Run
+from evoweb.jobs import leases
+from evoweb.jobs.models import Job, Status
+from evoweb.jobs.wakeups import wake_workers
+
+RETRY_AFTER = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Rest:
+    """What is left of a long job after one piece."""
+
+    state: bytes
+    progress: float
+    arguments: dict[str, Any]  # those that change
+
+
+def submit(
+    function: Callable[..., None], key: str, owner_id: int, run: Run | None = None, **arguments: Any
+) -> Job:
+    """Have a worker call `function(job, **arguments)`, unless a job with this key is waiting.
+
+    The function stores its result inside `committing(job)`. A job that is done is deleted. One
+    that fails stays, with its reason, and asking for it a while later tries it again.
+    """
+    path = f"{function.__module__}:{function.__name__}"
+    job, is_new = Job.objects.get_or_create(
+        key=key,
+        defaults={"function": path, "arguments": arguments, "owner_id": owner_id, "run": run},
+    )
+    if job.status == Status.FAILED and job.created < timezone.now() - RETRY_AFTER:
+        job.delete()
+        return submit(function, key, owner_id, run, **arguments)
+    if is_new:
+        wake_workers()
+    return job
+
+
+def claim_job() -> Job | None:
+    """New jobs first; the pieces of long ones take turns."""
+    if not Job.objects.filter(status=Status.QUEUED).exists():  # needs no write lock
+        return None
+    return leases.claim(Job.objects.order_by(F("served").asc(nulls_first=True), "id"))
+
+
+def perform(job: Job) -> None:
+    pkgutil.resolve_name(job.function)(job, **job.arguments)
+    leases.held(job).delete()
+
+
+@contextmanager
+def committing(job: Job, rest: Rest | None = None) -> Iterator[None]:
+    """A transaction that happens only if this worker still holds the job, and ends the piece."""
+    with transaction.atomic():
+        # The run is locked first, as everywhere, so that deleting it cannot deadlock with this.
+        Run.objects.filter(pk=job.run_id or 0).update(revision=F("revision") + 1)
+        leases.renew(job)
+        yield
+        if rest is None:
+            leases.held(job).delete()
+        else:
+            leases.held(job).update(
+                status=Status.QUEUED,
+                attempts=0,
+                served=Now(),
+                state=rest.state,
+                progress=rest.progress,
+                arguments=job.arguments | rest.arguments,
+            )

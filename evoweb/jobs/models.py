@@ -1,0 +1,82 @@
+"""Work that a worker can hold on a lease, and the workers themselves."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from evoweb.fields import ExactJSONField
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = [Status.QUEUED, Status.RUNNING]
+
+
+def lease_end() -> Combinable:
+    """On the database's clock, so that the machines' clocks need not agree."""
+    return Now() + timedelta(seconds=settings.LEASE_SECONDS)
+
+
+class Leased(models.Model):
+    status = models.CharField(max_length=9, choices=Status, default=Status.QUEUED.value)
+    error = models.TextField(blank=True)  # why it failed, in words for its owner
+    token = models.PositiveIntegerField(default=0)  # rises at each claim, fencing off the last one
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)  # claims since the last commit
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+
+class Job(Leased):
+    """Work that someone is waiting for, other than a run: a replay, or reading a large table."""
+
+    owner = models.ForeignKey(User, models.CASCADE)
+    run = models.ForeignKey("experiments.Run", models.CASCADE, null=True, related_name="jobs")
+    key = models.CharField(max_length=200, unique=True)  # asking twice makes one job
+    function = models.CharField(max_length=200)
+    arguments = ExactJSONField(default=dict)
+    state = models.BinaryField(null=True)  # what one piece of a long job leaves for the next
+    progress = models.FloatField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+    served = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status"])]
+
+    def __str__(self) -> str:
+        return f"job {self.key[:60]}"
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> WorkerQuerySet:
+        return self.filter(alive_until__gt=Now())
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=300, primary_key=True)  # process id @ host
+    version = models.CharField(max_length=40)
+    alive_until = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

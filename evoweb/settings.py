@@ -1,0 +1,151 @@
+"""Django and Celery settings. The environment variables are listed in docs/running.md."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import environ
+
+from evoweb.home import data_folder, private_file, secret_key
+
+env = environ.Env()
+
+HOME = data_folder()
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+SECRET_KEY = env.str("EVOWEB_SECRET_KEY", "") or secret_key(HOME)
+DEBUG = env.bool("EVOWEB_DEBUG", False)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("EVOWEB_HOSTS", default=[])]
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "evoweb.accounts",
+    "evoweb.datasets",
+    "evoweb.experiments",
+    "evoweb.jobs",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "evoweb.urls"
+WSGI_APPLICATION = "evoweb.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Static files are served from where they are installed, so there is no collecting step.
+_plotly = find_spec("plotly")
+assert _plotly and _plotly.origin
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
+WHITENOISE_USE_FINDERS = True
+
+LOGIN_URL = "accounts:sign_in"
+LOGOUT_REDIRECT_URL = LOGIN_URL
+# Cookies ignore ports: Django's usual names would collide with other sites on this machine.
+SESSION_COOKIE_NAME = "evoweb_session"
+SESSION_COOKIE_AGE = 90 * 86_400
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # a pasted MAX-SAT instance is a form field
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000  # a wide table's form has fields for each column
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "style-src": ["'self'", "'unsafe-inline'"],  # Plotly styles its charts in line
+        "img-src": ["'self'", "data:", "blob:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+# A worker that is silent for this long loses its run to another.
+LEASE_SECONDS = env.float("EVOWEB_LEASE_SECONDS", 15)
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+_database: dict[str, Any] = (
+    env.db_url("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "evoweb.sqlite3")}
+)
+if _database["ENGINE"].endswith("sqlite3"):
+    _options = {
+        "transaction_mode": "IMMEDIATE",  # a read that turns into a write would not wait its turn
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+        "PRAGMA journal_size_limit=67108864",
+    }
+else:
+    _options = {
+        "connect_timeout": 5,
+        # Without this, a frozen worker would hold the lock on its run for ever.
+        "options": "-c idle_in_transaction_session_timeout=30s",
+    }
+_database["OPTIONS"] = _options | _database.get("OPTIONS", {})
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+EMBEDDED_BROKER = HOME / "broker.sqlite3"
+CELERY_BROKER_URL = env.str("REDIS_URL", "")
+if CELERY_BROKER_URL:
+    # Without these, publishing to a frozen Redis hangs a request for most of a minute.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_timeout": 2,
+        "socket_connect_timeout": 2,
+        "max_retries": 0,
+    }
+else:
+    CELERY_BROKER_URL = f"sqla+sqlite:///{EMBEDDED_BROKER}"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = "evoweb"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_REDIRECT_STDOUTS = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "evoweb": {"level": env.str("EVOWEB_LOG_LEVEL", "WARNING").upper()},
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # a refused request is not the server's trouble
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,9 @@
+"""The site, for any WSGI server."""
+
+import os
+
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
+
+application = get_wsgi_application()
