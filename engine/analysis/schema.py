@@ -1,0 +1,150 @@
+"""Schemas over packed bit strings: who matches, and exactly how many children will."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.analysis.diversity import first_equal
+from engine.kernels import kernel, popcount
+
+MAX_ORDER = 64  # an individual's mismatches with a schema fit in one word
+
+
+@dataclass(frozen=True)
+class Schema:
+    loci: np.ndarray  # the defined ones
+    values: np.ndarray
+
+    @classmethod
+    def parse(cls, text: str) -> "Schema":
+        symbols = np.frombuffer(text.encode(), np.uint8)
+        loci = np.flatnonzero(symbols != ord("*"))
+        return cls(loci, symbols[loci].astype(np.int64) - ord("0"))
+
+
+def gene_table(schemata: list[Schema]) -> np.ndarray:
+    """A row (schema, place in it, locus, value) for every defined bit."""
+    genes = [
+        (index, place, locus, value)
+        for index, schema in enumerate(schemata)
+        for place, (locus, value) in enumerate(zip(schema.loci, schema.values, strict=True))
+    ]
+    return np.array(genes, np.int64).reshape(-1, 4)
+
+
+@kernel
+def mismatches(strings: np.ndarray, genes: np.ndarray, schemata: int) -> np.ndarray:
+    """(schemata, strings) words whose bit j says that the j-th defined bit is wrong."""
+    wrong, column = np.zeros((schemata, len(strings)), np.uint64), np.empty(len(strings), np.uint64)
+    word = -1
+    for gene in range(len(genes)):
+        schema, place, locus, value = genes[gene, 0], genes[gene, 1], genes[gene, 2], genes[gene, 3]
+        if locus >> 6 != word:  # side by side in memory, the loop below vectorises
+            word = locus >> 6
+            for row in range(len(strings)):
+                column[row] = strings[row, word]
+        for row in range(len(strings)):
+            differs = (column[row] >> np.uint64(locus & 63) ^ np.uint64(value)) & np.uint64(1)
+            wrong[schema, row] |= differs << np.uint64(place)
+    return wrong
+
+
+@kernel
+def membership(wrong: np.ndarray) -> np.ndarray:
+    member = np.empty(wrong.shape)
+    for schema in range(len(wrong)):
+        for row in range(wrong.shape[1]):
+            member[schema, row] = wrong[schema, row] == 0
+    return member
+
+
+@kernel
+def match_chance(
+    wrong: np.ndarray,
+    chances: np.ndarray,
+    crossed_share: float,
+    masks: np.ndarray,
+    mask_chances: np.ndarray,
+    repair: np.ndarray,
+) -> float:
+    """The exact chance that one child is an instance, creation included.
+
+    It finds the distribution of a child's mismatches before mutation; `repair[k]` is the chance
+    that mutation mends exactly k. With no masks, crossover is uniform.
+    """
+    first = first_equal(wrong)
+    kinds, weights, place, count = np.empty_like(wrong), np.zeros(len(wrong)), first.copy(), 0
+    for i in range(len(wrong)):
+        if first[i] == i:
+            kinds[count], place[i] = wrong[i], count
+            count += 1
+        weights[place[first[i]]] += chances[i]
+    kinds, weights = kinds[:count], weights[:count]
+
+    copied = 0.0
+    for kind in range(count):
+        copied += weights[kind] * repair[popcount(kinds[kind])]
+    if len(masks):
+        crossed = _after_masks(kinds, weights, masks, mask_chances, repair)
+    else:
+        crossed = _after_uniform(kinds, weights, repair)
+    return (1 - crossed_share) * copied + crossed_share * crossed
+
+
+@kernel
+def _after_masks(
+    kinds: np.ndarray,
+    weights: np.ndarray,
+    masks: np.ndarray,
+    mask_chances: np.ndarray,
+    repair: np.ndarray,
+) -> float:
+    """Under one mask the two parents contribute their mismatches independently."""
+    order, total = len(repair) - 1, 0.0
+    parts = np.empty((2, order + 1))
+    for m in range(len(masks)):
+        parts.fill(0.0)
+        for kind in range(len(kinds)):
+            parts[0, popcount(kinds[kind] & masks[m])] += weights[kind]
+            parts[1, popcount(kinds[kind] & ~masks[m])] += weights[kind]
+        inside = popcount(masks[m])
+        for a in range(inside + 1):
+            for b in range(order - inside + 1):
+                total += mask_chances[m] * parts[0, a] * parts[1, b] * repair[a + b]
+    return total
+
+
+@kernel
+def _after_uniform(kinds: np.ndarray, weights: np.ndarray, repair: np.ndarray) -> float:
+    """A bit that both parents have wrong stays wrong; one that they dispute is a coin toss."""
+    order, total = len(repair) - 1, 0.0
+    outcome = np.empty((order + 1, order + 1))  # [disputed, both wrong]
+    for both in range(order + 1):
+        outcome[0, both] = repair[both]
+    for disputed in range(1, order + 1):
+        for both in range(order + 1 - disputed):
+            outcome[disputed, both] = (
+                outcome[disputed - 1, both] + outcome[disputed - 1, both + 1]
+            ) / 2
+    for i in range(len(kinds)):
+        mates = weights[i] * repair[popcount(kinds[i])]
+        for j in range(i):
+            mates += (
+                2
+                * weights[j]
+                * outcome[popcount(kinds[i] ^ kinds[j]), popcount(kinds[i] & kinds[j])]
+            )
+        total += weights[i] * mates
+    return total
+
+
+@kernel
+def census(member: np.ndarray, fitness: np.ndarray, out: np.ndarray) -> None:
+    """Write each schema's count and mean fitness, which is undefined without instances."""
+    for schema in range(len(member)):
+        count = total = 0.0
+        for i in range(len(fitness)):
+            count += member[schema, i]
+            total += member[schema, i] * fitness[i]
+        out[schema, 0], out[schema, 1] = count, total / count if count else math.nan

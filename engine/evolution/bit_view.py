@@ -1,0 +1,107 @@
+"""A generation of bit strings: its gene pool, its linkage and its rising schemas."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.analysis.information import PairwiseInformation, pairwise_information
+from engine.analysis.schema import Schema
+from engine.analysis.short_schemata import tally
+from engine.evolution.selection import IndividualSelection
+from engine.evolution.view import GenerationView
+from engine.genomes.bits import bit_texts, unpack_bits
+from engine.records import Record
+
+if TYPE_CHECKING:
+    from engine.evolution.ga import GeneticAlgorithm
+
+MAX_MATRIX_LOCI = 128
+MAX_SEARCHED_LOCI, MAX_SEARCHED_BITS = 2048, 4_000_000
+
+
+@dataclass(frozen=True)
+class GrowingSchema:
+    schema: str
+    start: int  # its first defined locus
+    pattern: str  # from there to its last
+    count: int
+    mean_fitness: float
+    selection_factor: float
+    crossover_factor: float
+    mutation_factor: float
+
+    @property
+    def growth(self) -> float:
+        """The schema theorem's floor under next generation's share, relative to this one's."""
+        return self.selection_factor * self.crossover_factor * self.mutation_factor
+
+
+class BitView(GenerationView):
+    def __init__(self, kept: Record, report: Record, length: int) -> None:
+        super().__init__(kept, report)
+        self.length = length
+
+    def texts(self, individuals: Sequence[int]) -> list[str]:
+        return bit_texts(self.kept["genomes"][list(individuals)], self.length)
+
+    def bits(self, individuals: Sequence[int] | None = None, loci: int | None = None) -> np.ndarray:
+        """(individuals, loci) zeros and ones: by default, the whole gene pool."""
+        strings = self.kept["genomes"]
+        chosen = strings if individuals is None else strings[list(individuals)]
+        return unpack_bits(chosen, min(self.length, loci or self.length))
+
+
+class GeneticView(BitView):
+    def __init__(self, kept: Record, report: Record, spec: GeneticAlgorithm) -> None:
+        super().__init__(kept, report, spec.problem.bits)
+        self.spec = spec
+
+    @cached_property
+    def loci(self) -> PairwiseInformation:
+        """The matrices between the first loci. Joint NI is about being above median fitness."""
+        fitter = self.fitness > np.median(self.fitness)
+        return pairwise_information(self.bits(loci=MAX_MATRIX_LOCI).T, fitter.astype(np.uint8))
+
+    def growing_schemata(self, limit: int = 8) -> list[GrowingSchema]:
+        """The short schemas that the theorem expects to gain most instances, none overlapping."""
+        spec, size = self.spec, len(self.fitness)
+        bits = self.bits(loci=min(MAX_SEARCHED_LOCI, max(MAX_SEARCHED_BITS // size, 1)))
+        patterns, (count, drawn, fitness) = tally(
+            bits, [np.ones(size), self._chances(), self.fitness]
+        )
+        shapes = [tuple(Schema.parse(pattern).loci.tolist()) for pattern in patterns]
+        factors = {shape: self._survival_factors(list(shape)) for shape in set(shapes)}
+        gain = size * drawn * np.array([np.prod(factors[shape]) for shape in shapes]) - count
+        spans = np.array([len(pattern) for pattern in patterns])
+        ends = np.arange(len(gain))[:, None] + spans
+
+        found: list[GrowingSchema] = []
+        while len(found) < limit and gain.max() > 1e-9:
+            start, which = at = divmod(int(gain.round(9).argmax()), len(patterns))
+            pattern = patterns[which]
+            text = ("*" * start + pattern).ljust(spec.problem.bits, "*")
+            selection, mean = size * drawn[at] / count[at], fitness[at] / count[at]
+            found.append(
+                GrowingSchema(
+                    text, start, pattern, int(count[at]), mean, selection, *factors[shapes[which]]
+                )
+            )
+            gain[: ends[at]][ends[: ends[at]] > start] = 0
+        return found
+
+    def _chances(self) -> np.ndarray:
+        spec, merit = self.spec, self.fitness
+        if spec.sharing_radius:
+            merit = spec.shared(merit, self.kept["genomes"], self.length)
+        assert isinstance(spec.selection, IndividualSelection)
+        return spec.selection.chances(merit)
+
+    def _survival_factors(self, loci: list[int]) -> tuple[float, float]:
+        spec = self.spec
+        crossover = 1 - spec.crossed_share * spec.crossover.disruption(loci, self.length)
+        return crossover, spec.mutation.repair_chances(len(loci), self.length)[0]

@@ -1,0 +1,102 @@
+"""A generation, and the brood that it was chosen from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.evolution.species import Genomes, Scores, Species
+from engine.kernels import kernel
+from engine.randomness import Stream
+
+ORIGINS = ("initial", "kept", "crossover", "copy")
+INITIAL, KEPT, CROSSED, COPIED = range(4)
+
+
+class Brood(NamedTuple):
+    """The candidates for a generation: first those kept, then the crossed, then copies."""
+
+    parents: np.ndarray  # (candidates, 2); one that is kept or copied names its parent twice
+    kept: int
+    origins: np.ndarray
+    mutations: np.ndarray
+    crossed: Genomes
+    mutated: Genomes
+    genomes: Genomes  # after learning
+    crossed_scores: Scores
+    mutated_scores: Scores
+    scores: Scores
+
+
+def breed(
+    species: Species,
+    genomes: Genomes,
+    scores: Scores,
+    parents: np.ndarray,
+    kept: int,
+    pairs: int,
+    generation: int,
+    random: Stream,
+) -> Brood:
+    """Cross, mutate and teach, scoring after each stage only those whom it changed."""
+    first_parents = parents[:, 0]
+    copies = kept + 2 * pairs
+    crossed, crossed_scores = genomes.take(first_parents, 0), scores.take(first_parents, 1)
+    if pairs:
+        species.cross(crossed[kept:copies], random)
+        crossed_scores[:, kept:copies] = species.evaluate(crossed[kept:copies], generation, random)
+
+    mutated, mutated_scores = crossed.copy(), crossed_scores.copy()
+    mutable = kept if species.mutates_crossed else copies
+    origins, mutations, changed = _label(
+        kept, copies, mutable, species.mutate(mutated[mutable:], random)
+    )
+    if len(changed):
+        mutated_scores[:, changed] = species.evaluate(mutated.take(changed, 0), generation, random)
+
+    learned, learned_scores = mutated, mutated_scores
+    if species.learns:
+        learned, learned_scores = mutated.copy(), mutated_scores.copy()
+        species.learn(learned[kept:], learned_scores[:, kept:], generation, random)
+    return Brood(
+        parents, kept, origins, mutations,
+        crossed, mutated, learned,
+        crossed_scores, mutated_scores, learned_scores,
+    )  # fmt: skip
+
+
+@kernel
+def _label(
+    kept: int, copies: int, mutable: int, applied: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count = mutable + len(applied)
+    origins, mutations = np.empty(count, np.uint8), np.zeros(count, np.uint8)
+    changed, found = np.empty(count, np.int64), 0
+    for child in range(count):
+        origins[child] = KEPT if child < kept else CROSSED if child < copies else COPIED
+        if child >= mutable:
+            mutations[child] = applied[child - mutable]
+            changed[found] = child
+            found += mutations[child] != 0
+    return origins, mutations, changed[:found]
+
+
+@dataclass
+class Generation:
+    """The whole state of a run. Its arrays are never changed, so keeping one costs nothing."""
+
+    index: int
+    genomes: Genomes
+    scores: Scores
+    parents: np.ndarray  # (population, 2) into the generation before; -1 in generation 0
+    parent_fitness: np.ndarray  # (population, 2)
+    origins: np.ndarray
+    mutations: np.ndarray
+    crossed_fitness: np.ndarray  # after crossover and before mutation
+    evaluations: int
+    best_genome: np.ndarray  # the best ever seen
+    best_scores: np.ndarray
+
+    @property
+    def fitness(self) -> np.ndarray:
+        return self.scores[0]

@@ -1,0 +1,100 @@
+"""The one generational loop."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.evolution.lineage import Brood, Generation, breed
+from engine.evolution.search import Search
+from engine.evolution.spec import EvolutionSpec
+from engine.evolution.species import Species
+from engine.evolution.survival import fittest
+from engine.instruments.base import Instrument, Transition
+from engine.instruments.price import FitnessPrice
+from engine.instruments.probes import ProbeMatings
+from engine.instruments.vitals import Vitals
+from engine.randomness import VARIATION, Stream, stream
+
+
+class Evolution(Search):
+    spec: EvolutionSpec
+
+    def __init__(
+        self,
+        spec: EvolutionSpec,
+        species: Species,
+        instruments: Sequence[Instrument] = (),
+        optimum: float | None = None,
+    ) -> None:
+        super().__init__(spec, species, optimum)
+        self.pairs, self.copies = spec.pairs, spec.children - 2 * spec.pairs
+        standard = [Vitals(species), FitnessPrice(species), ProbeMatings(spec, species)]
+        self.instruments = [*standard, *instruments]
+        self.columns = [name for instrument in self.instruments for name in instrument.columns]
+
+    def start(self) -> tuple[Generation, np.ndarray]:
+        first = self.first_generation(self.spec.population)
+        return first, self._measure(first, None)
+
+    def step(self, state: Generation) -> tuple[Generation, np.ndarray]:
+        spec, species, index = self.spec, self.species, state.index + 1
+        random = stream(spec.seed, VARIATION, index)
+        before = self._reassess(state, random) if index in species.changes_at else state
+
+        odds = spec.selection.odds(species, before, self._merit(before), random)
+        if spec.survival.parents_compete:
+            kept = np.arange(spec.population)
+        else:
+            kept = fittest(before.fitness, spec.elites)
+        parents = odds.draw(kept, self.pairs, self.copies, random)
+        brood = breed(
+            species, before.genomes, before.scores, parents, len(kept), self.pairs, index, random
+        )
+        survivors = spec.survival.choose(species, brood, spec.population)
+
+        after = self._succeed(before, brood, survivors)
+        return after, self._measure(after, Transition(state, before, odds, brood, survivors))
+
+    def _reassess(self, state: Generation, random: Stream) -> Generation:
+        """Score the parents in a new environment, where the old record no longer stands."""
+        scores = self.species.evaluate(state.genomes, state.index + 1, random)
+        best = scores[0].argmax()
+        return replace(
+            state,
+            scores=scores,
+            best_genome=state.genomes[best].copy(),
+            best_scores=scores[:, best].copy(),
+        )
+
+    def _merit(self, generation: Generation) -> np.ndarray:
+        if not self.spec.sharing_radius:
+            return generation.fitness
+        signature = self.species.signature(generation.genomes)
+        return self.spec.shared(generation.fitness, signature, self.species.signature_bits)
+
+    def _succeed(
+        self, before: Generation, brood: Brood, survivors: np.ndarray | None
+    ) -> Generation:
+        best_genome, best_scores = before.best_genome, before.best_scores
+        best = brood.scores[0].argmax()
+        if brood.scores[0, best] > best_scores[0]:
+            best_genome, best_scores = brood.genomes[best].copy(), brood.scores[:, best].copy()
+        chosen = slice(None) if survivors is None else survivors
+        parents = brood.parents[chosen]
+        return Generation(
+            before.index + 1,
+            brood.genomes[chosen],
+            brood.scores if survivors is None else brood.scores.take(survivors, 1),
+            parents,
+            before.fitness.take(parents),
+            brood.origins[chosen],
+            brood.mutations[chosen],
+            brood.crossed_scores[0, chosen],
+            before.evaluations + len(brood.parents) - brood.kept,
+            best_genome,
+            best_scores,
+        )
+
+    def _measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
+        return np.concatenate([each.measure(generation, step) for each in self.instruments])

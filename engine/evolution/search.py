@@ -1,0 +1,60 @@
+"""How any search over a species starts, stops, is saved and is summed up."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.evolution.lineage import INITIAL, Generation
+from engine.evolution.spec import SearchSpec
+from engine.evolution.species import Species
+from engine.process import Process
+from engine.randomness import INITIALISATION, stream
+from engine.records import Record
+
+
+class Search(Process[Generation]):
+    def __init__(self, spec: SearchSpec, species: Species, optimum: float | None) -> None:
+        self.spec, self.species, self.optimum = spec, species, optimum
+
+    def first_generation(self, size: int) -> Generation:
+        random = stream(self.spec.seed, INITIALISATION, 0)
+        genomes = self.species.create(size, random)
+        scores = self.species.evaluate(genomes, 0, random)
+        best = scores[0].argmax()
+        return Generation(
+            index=0,
+            genomes=genomes,
+            scores=scores,
+            parents=np.full((size, 2), -1),
+            parent_fitness=np.full((size, 2), np.nan),
+            origins=np.full(size, INITIAL, np.uint8),
+            mutations=np.zeros(size, np.uint8),
+            crossed_fitness=np.full(size, np.nan),
+            evaluations=size,
+            best_genome=genomes[best].copy(),
+            best_scores=scores[:, best].copy(),
+        )
+
+    def stop_reason(self, state: Generation) -> str | None:
+        return self.spec.stop_reason(state.index, state.evaluations, state.best_scores[0])
+
+    def progress(self, state: Generation) -> float:
+        return self.spec.progress(state.index, state.evaluations)
+
+    def save(self, state: Generation) -> Record:
+        return dict(vars(state))
+
+    def load(self, record: Record) -> Generation:
+        return Generation(**{name: record[name] for name in Generation.__annotations__})
+
+    def summary(self, state: Generation) -> dict[str, Any]:
+        traits = zip(self.species.traits, state.best_scores, strict=True)
+        return {
+            **self.species.describe(state.best_genome),
+            **{f"best_{trait}": score for trait, score in traits},
+            "solved": self.spec.solved(state.best_scores[0], self.optimum),
+            "evaluations": state.evaluations,
+        }
+
+    def report(self, state: Generation) -> Record:
+        return {"traits": list(self.species.traits)} | self.species.report()

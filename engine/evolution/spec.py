@@ -1,0 +1,104 @@
+"""The keys that every evolutionary method shares."""
+
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from engine.analysis.diversity import niche_counts
+from engine.errors import InputError
+from engine.evolution.selection import SELECTIONS, Selection, Tournament
+from engine.evolution.survival import SURVIVALS, Children, Survival
+from engine.settings import BASIC, Choice
+from engine.spec import Spec
+
+MAX_SHARING_POPULATION = 10_000  # sharing compares every pair
+
+
+class SearchSpec(Spec):
+    """The stopping rules: the first one reached ends the run."""
+
+    generations: int = Field(
+        100, ge=0, le=1_000_000, description="Stop after this many.", json_schema_extra=BASIC
+    )
+    target_fitness: float | None = Field(
+        None,
+        description="Stop on reaching this fitness. By default the problem's optimum, if known; "
+        "with none, the run goes on past it.",
+    )
+    max_evaluations: int | None = Field(
+        None, ge=1, le=10**12, description="Stop once this many individuals have been born."
+    )
+
+    def stop_reason(self, generation: int, evaluations: int, best_fitness: float) -> str | None:
+        if self.target_fitness is not None and best_fitness >= self.target_fitness:
+            return "target_fitness"
+        if self.max_evaluations is not None and evaluations >= self.max_evaluations:
+            return "max_evaluations"
+        return "generations" if generation >= self.generations else None
+
+    def progress(self, generation: int, evaluations: int) -> float:
+        return max(
+            generation / max(self.generations, 1), evaluations / (self.max_evaluations or np.inf)
+        )
+
+    def solved(self, best_fitness: float, optimum: float | None) -> bool:
+        """Whether the optimum was reached or, where none is known, the user's target."""
+        goal = self.target_fitness if optimum is None else optimum
+        return goal is not None and best_fitness >= goal
+
+
+class EvolutionSpec(SearchSpec):
+    population: int = Field(
+        100,
+        ge=2,
+        le=1_000_000,
+        description="Individuals in each generation.",
+        json_schema_extra=BASIC,
+    )
+    elites: int = Field(1, ge=0, description="The fittest few pass on unchanged.")
+    selection: Annotated[Selection, Choice(SELECTIONS)] = Field(
+        default_factory=Tournament, description="How parents are drawn.", json_schema_extra=BASIC
+    )
+    crossover: Any  # each method offers its own; all have a `rate`
+    survival: Annotated[Survival, Choice(SURVIVALS)] = Field(
+        default_factory=Children, description="Who passes into the next generation."
+    )
+    sharing_radius: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="Fitness sharing, a cure for crowding: individuals that differ in less than "
+        "this share of their genes divide their fitness for selection. 0 turns it off.",
+    )
+
+    @model_validator(mode="after")
+    def _fits_the_population(self) -> Self:
+        if self.elites >= self.population:
+            raise InputError(f"keep fewer elites than the population, {self.population}.", "elites")
+        if self.sharing_radius and self.population > MAX_SHARING_POPULATION:
+            reason = f"sharing works for a population of at most {MAX_SHARING_POPULATION:,}."
+            raise InputError(reason, "sharing_radius")
+        return self
+
+    @property
+    def children(self) -> int:
+        return self.population - self.elites
+
+    @property
+    def pairs(self) -> int:
+        return int(self.crossover.rate * self.children / 2 + 1e-9)  # 0.58 * 100 is 57.999...
+
+    @property
+    def crossed_share(self) -> float:
+        """The share of children that crossover really makes, which formulas use for r."""
+        return 2 * self.pairs / self.children
+
+    @property
+    def expected_generations(self) -> float:
+        return min(self.generations, (self.max_evaluations or np.inf) / self.children)
+
+    def shared(self, fitness: np.ndarray, signature: np.ndarray, bits: int) -> np.ndarray:
+        """Fitness divided by the size of each individual's niche."""
+        niches = niche_counts(signature, self.sharing_radius * bits)
+        return (fitness - min(fitness.min(), 0)) / niches

@@ -1,0 +1,119 @@
+"""Crossover of bit strings. Each kind is a distribution over masks."""
+
+import itertools
+from abc import abstractmethod
+from collections import Counter
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from engine.genomes.bits import loci_before, random_strings
+from engine.kernels import kernel
+from engine.randomness import Stream, below
+from engine.settings import Registry, Settings
+
+CROSSOVERS = Registry(
+    "bit_crossovers",
+    single_point="engine.genomes.bit_crossover:SinglePoint",
+    two_point="engine.genomes.bit_crossover:TwoPoint",
+    uniform="engine.genomes.bit_crossover:Uniform",
+)
+
+
+class BitCrossover(Settings):
+    name: str
+    rate: float = Field(0.7, ge=0, le=1, description="The share of children made by crossover.")
+
+    @abstractmethod
+    def masks(self, pairs: int, length: int, random: Stream) -> np.ndarray: ...
+
+    @abstractmethod
+    def patterns(self, loci: list[int], length: int) -> dict[int, float]:
+        """The chance of each mask as seen at these loci, a mask and its opposite counted as one.
+
+        Bit j of a pattern belongs to loci[j]. Pattern 0 takes them all from one parent.
+        """
+
+    def disruption(self, loci: list[int], length: int) -> float:
+        """δ: the chance that these loci do not all come from the same parent."""
+        return 1 - self.patterns(loci, length).get(0, 0.0)
+
+
+class CutCrossover(BitCrossover):
+    """Distinct cuts between loci. A string too short for them is copied."""
+
+    cuts: ClassVar[int]
+
+    def masks(self, pairs: int, length: int, random: Stream) -> np.ndarray:
+        return _cut_masks(pairs, length, self.cuts, random)
+
+    def patterns(self, loci: list[int], length: int) -> dict[int, float]:
+        if length <= self.cuts or len(loci) < 2:
+            return {0: 1.0}
+        gaps = {(2 << j) - 1: after - at for j, (at, after) in enumerate(itertools.pairwise(loci))}
+        gaps[0] = length - 1 - (loci[-1] - loci[0])
+        ways = Counter(gaps)
+        if self.cuts == 2:
+            ways = Counter({a ^ b: gaps[a] * gaps[b] for a, b in itertools.combinations(gaps, 2)})
+            ways[0] = sum(gap * (gap - 1) // 2 for gap in gaps.values())
+        total = ways.total()
+        return {pattern: count / total for pattern, count in ways.items() if count}
+
+
+class SinglePoint(CutCrossover):
+    """The parents exchange everything after one cut."""
+
+    title: ClassVar[str] = "Single-point"
+    cuts: ClassVar[int] = 1
+    name: Literal["single_point"] = "single_point"
+
+
+class TwoPoint(CutCrossover):
+    """The parents exchange the stretch between two cuts."""
+
+    title: ClassVar[str] = "Two-point"
+    cuts: ClassVar[int] = 2
+    name: Literal["two_point"] = "two_point"
+
+
+class Uniform(BitCrossover):
+    """Each bit comes from either parent with equal chance."""
+
+    title: ClassVar[str] = "Uniform"
+    name: Literal["uniform"] = "uniform"
+
+    def masks(self, pairs: int, length: int, random: Stream) -> np.ndarray:
+        return random_strings(pairs, length, random)
+
+    def patterns(self, loci: list[int], length: int) -> dict[int, float]:
+        count = 2 ** max(len(loci) - 1, 0)
+        return dict.fromkeys(range(count), 1 / count)
+
+    def disruption(self, loci: list[int], length: int) -> float:
+        return 1 - 2.0 ** min(1 - len(loci), 0)
+
+
+@kernel
+def _cut_masks(pairs: int, length: int, cuts: int, random: Stream) -> np.ndarray:
+    masks = np.empty((pairs, (length + 63) // 64), np.uint64)
+    for pair in range(pairs):
+        first, second = 0, length
+        if length > cuts:
+            second = 1 + below(random, length - 1)
+            if cuts == 2:
+                first = 1 + below(random, length - 2)
+                first += first >= second
+        for word in range(masks.shape[1]):
+            masks[pair, word] = loci_before(first, word) ^ loci_before(second, word)
+    return masks
+
+
+@kernel
+def exchange(children: np.ndarray, masks: np.ndarray) -> None:
+    """Rows 2i and 2i + 1 keep their own bits where mask i is 1, and swap the others."""
+    for pair in range(len(masks)):
+        for word in range(masks.shape[1]):
+            swapped = (children[2 * pair, word] ^ children[2 * pair + 1, word]) & ~masks[pair, word]
+            children[2 * pair, word] ^= swapped
+            children[2 * pair + 1, word] ^= swapped
