@@ -92,6 +92,7 @@ CONTENT_SECURITY_POLICY = {
 
 # A worker that is silent for this long loses its run to another.
 LEASE_SECONDS = env.float("EVOWEB_LEASE_SECONDS", 15)
+WARM_UP = env.bool("EVOWEB_WARM_UP", True)
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 _database: dict[str, Any] = (

@@ -13,6 +13,7 @@ from ninja.security import HttpBearer, django_auth
 from engine.data.options import Ambiguous
 from engine.errors import InputError
 from evoweb.accounts.models import ApiToken
+from evoweb.api import experiments, runs
 from evoweb.datasets.api import reading_refusal
 from evoweb.datasets.isolation import Busy
 from evoweb.versions import VERSION
@@ -35,7 +36,6 @@ api = NinjaAPI(title="evoweb", version=VERSION, auth=[TokenAuth(), session_auth]
 
 
 def api_urls() -> Any:
-    api.add_router("/datasets", "evoweb.datasets.api.router")
     urls = api.urls
     for pattern in urls[0]:
         login_not_required(pattern.callback)  # type: ignore[union-attr]
@@ -82,3 +82,8 @@ def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
 
 api.add_exception_handler(Ambiguous, reading_refusal)
 api.add_exception_handler(Busy, reading_refusal)
+
+
+api.add_router("/datasets", "evoweb.datasets.api.router")
+api.add_router("/experiments", experiments.router)
+api.add_router("/runs", runs.router)

@@ -132,14 +132,14 @@ def extend(experiment: Experiment, more: int) -> int:
         longer = parse_spec(run.spec | change, outline)
         run.progress = min(1, (run.step or 0) / change[longer.length_key])
         _change_spec(run, longer)
-    wake_workers(len(changes))
+    _ask_for_turn(experiment, len(changes))
     return len(changes)
 
 
 def _extension(run: Run, more: int) -> dict[str, Any]:
     length_key = stored_spec(run.spec).length_key
     if run.spec.get(length_key) is None:
-        raise InputError(f"This run has no number of {length_key} to raise.")
+        raise InputError("This run has no number of generations or rounds to raise.")
     if run.status != Status.FINISHED:
         return {length_key: run.spec[length_key] + more}
     reason = run.summary["stop_reason"]
@@ -156,18 +156,17 @@ def add_schema(run: Run, schema: str) -> Job | None:
         raise InputError("this method has no schemas to follow.", "schema")
     if run.replay_error:
         raise InputError(f"this run cannot be replayed. {run.replay_error}", "schema")
-    followed = run.spec["schemata"] or []
+    followed, schema = run.spec["schemata"], "".join(schema.split())
+    if schema in followed:
+        return replays.schema_job(run, schema)
     outline = outline_of(run.experiment)
     try:
-        wider = parse_spec(run.spec | {"schemata": [*followed, schema.strip()]}, outline)
+        wider = parse_spec(run.spec | {"schemata": [*followed, schema]}, outline)
     except InputError as error:
         raise InputError(error.reason, "schema") from None
-    added = wider.model_dump(mode="json")["schemata"][-1]
-    if schema.strip() in followed or added in followed:
-        return replays.schema_job(run, schema.strip())
     _change_spec(run, wider)
     wake_workers()
-    return None if run.step is None else replays.request_schema(run, added)
+    return None if run.step is None else replays.request_schema(run, schema)
 
 
 @transaction.atomic
@@ -185,7 +184,7 @@ def add_baseline(experiment: Experiment) -> Run:
     else:
         evaluations = first.summary["evaluations"]
     filled = parse_spec(spec.baseline(evaluations)).model_dump(mode="json")
-    wake_workers()
+    _ask_for_turn(experiment, 1)
     return Run.objects.create(
         experiment=experiment, is_baseline=True, seed=filled["seed"], spec=filled
     )
@@ -214,8 +213,15 @@ def _change_spec(run: Run, spec: Spec) -> None:
 def _queue_again(experiment: Experiment, status: Status) -> int:
     runs = experiment.runs.filter(status=status)
     count = runs.update(status=Status.QUEUED, attempts=0, error="", token=F("token") + 1)
-    wake_workers(count)
+    _ask_for_turn(experiment, count)
     return count
+
+
+def _ask_for_turn(experiment: Experiment, runs: int) -> None:
+    """Someone is watching, so it counts as new: a long run makes way for it."""
+    if runs:
+        Experiment.objects.filter(pk=experiment.pk).update(served=None)
+        wake_workers(runs)
 
 
 def _checked_name(name: str) -> str:

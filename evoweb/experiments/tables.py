@@ -18,10 +18,8 @@ def outline_of(experiment: Experiment) -> Outline | None:
     outline = experiment.dataset.outline
     if experiment.test_dataset is None:
         return outline
-    test = experiment.test_dataset.outline
-    if missing := [name for name in [*outline.inputs, outline.target] if name not in test.columns]:
-        raise InputError(f"the test table has no column {missing[0]!r}.", "test_dataset")
-    return replace(outline, test_rows=test.rows)
+    experiment.dataset.check_test_table(experiment.test_dataset)
+    return replace(outline, test_rows=experiment.test_dataset.outline.rows)
 
 
 def table_of(experiment: Experiment) -> Table | None:
@@ -32,7 +30,7 @@ def table_of(experiment: Experiment) -> Table | None:
 @lru_cache(maxsize=1)  # the runs of a batch share it, and a dataset never changes
 def _load(dataset: Dataset, test: Dataset | None) -> Table:
     table = dataset.table()
-    return table if test is None else replace(table, test=test.table())
+    return table if test is None else replace(table, test=test.as_test_table(table))
 
 
 def _require_tables(experiment: Experiment) -> None:

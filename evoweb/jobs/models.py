@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import socket
 from datetime import timedelta
 
 from django.conf import settings
@@ -72,7 +73,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 
 
 class Worker(models.Model):
-    name = models.CharField(max_length=300, primary_key=True)  # process id @ host
+    name = models.CharField(max_length=300, primary_key=True)
     version = models.CharField(max_length=40)
     alive_until = models.DateTimeField()
 
@@ -80,3 +81,7 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @staticmethod
+    def name_of(pid: int) -> str:
+        return f"{pid}@{socket.gethostname()}"

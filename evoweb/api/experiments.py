@@ -1,0 +1,123 @@
+"""/api/experiments"""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest
+from ninja import Header, Query, Router, Status
+
+from evoweb.access import owned
+from evoweb.api import schemas
+from evoweb.api.schemas import ExperimentOut, Page
+from evoweb.datasets.models import Dataset
+from evoweb.experiments import actions
+from evoweb.experiments.models import Experiment, Run, overall_status
+
+router = Router(tags=["experiments"])
+
+
+@router.post("", response={201: ExperimentOut})
+def create_experiment(
+    request: HttpRequest,
+    body: schemas.NewExperiment,
+    key: str = Header("", alias="Idempotency-Key"),  # type: ignore[type-arg]
+) -> Any:
+    """Queue a run for each replicate of each combination of swept values."""
+    experiment = actions.create(
+        request.user,
+        body.spec,
+        name=body.name,
+        dataset=_table(request, body.dataset, "dataset"),
+        test_dataset=_table(request, body.test_dataset, "test_dataset"),
+        replicates=body.replicates,
+        sweep=body.sweep,
+        idempotency_key=key,
+    )
+    return Status(201, _with_runs(experiment))
+
+
+@router.get("", response=schemas.ExperimentList)
+def list_experiments(request: HttpRequest, page: Query[Page]) -> Any:
+    """Your experiments, newest first."""
+    mine = Experiment.objects.filter(owner=request.user.pk)
+    return {"count": mine.count(), "items": mine.listed().defer("spec", "sweep")[page.rows]}
+
+
+@router.get("/{id}", response=ExperimentOut)
+def get_experiment(request: HttpRequest, id: str, page: Query[Page]) -> Any:
+    """`limit` and `offset` page the runs."""
+    return _with_runs(owned(request, Experiment, id), page)
+
+
+@router.patch("/{id}", response=ExperimentOut)
+def rename(request: HttpRequest, id: str, body: schemas.NewName) -> Any:
+    return _after(actions.rename, request, id, body.name)
+
+
+@router.delete("/{id}", response={204: None})
+def delete(request: HttpRequest, id: str) -> Any:
+    actions.delete(owned(request, Experiment, id))
+    return Status(204, None)
+
+
+@router.post("/{id}/pause", response=ExperimentOut)
+def pause(request: HttpRequest, id: str) -> Any:
+    return _after(actions.pause, request, id)
+
+
+@router.post("/{id}/resume", response=ExperimentOut)
+def resume(request: HttpRequest, id: str) -> Any:
+    return _after(actions.resume, request, id)
+
+
+@router.post("/{id}/cancel", response=ExperimentOut)
+def cancel(request: HttpRequest, id: str) -> Any:
+    """Stop for good. Each run keeps what it had stored."""
+    return _after(actions.cancel, request, id)
+
+
+@router.post("/{id}/retry", response=ExperimentOut)
+def retry(request: HttpRequest, id: str) -> Any:
+    """Queue the failed runs again."""
+    return _after(actions.retry, request, id)
+
+
+@router.post("/{id}/extend", response=ExperimentOut)
+def extend(request: HttpRequest, id: str, body: schemas.Extension) -> Any:
+    """Go on for more generations or rounds, lifting any other rule that had ended a run."""
+    return _after(actions.extend, request, id, body.more)
+
+
+@router.post("/{id}/clone", response={201: ExperimentOut})
+def clone(request: HttpRequest, id: str, body: schemas.Changes | None = None) -> Any:
+    """Queue a copy with the same seeds."""
+    copy = actions.clone(owned(request, Experiment, id), body.spec if body else None)
+    return Status(201, _with_runs(copy))
+
+
+@router.post("/{id}/baseline", response=schemas.RunOut)
+def add_baseline(request: HttpRequest, id: str) -> Run:
+    """Add a hill climber with as many evaluations as the first run."""
+    return actions.add_baseline(owned(request, Experiment, id))
+
+
+def _after(action: Any, request: HttpRequest, id: str, *arguments: Any) -> Any:
+    experiment = owned(request, Experiment, id)
+    action(experiment, *arguments)
+    return _with_runs(experiment)
+
+
+def _with_runs(experiment: Any, page: Page | None = None) -> Any:
+    # Counted first, so that a reply that says "finished" never holds an unfinished run.
+    counts = experiment.run_counts()
+    experiment.counts, experiment.run_count = counts, counts.total()
+    experiment.listed_status = overall_status(counts)
+    experiment.page_of_runs = list(experiment.runs.all()[(page or Page()).rows])
+    return experiment
+
+
+def _table(request: HttpRequest, id: UUID | None, field: str) -> Dataset | None:
+    try:
+        return None if id is None else owned(request, Dataset, id)
+    except Http404 as missing:
+        raise Http404(f"{field}: {missing}") from None

@@ -1,0 +1,102 @@
+"""What the experiment routes take and give."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from ninja import Schema
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from evoweb.jobs.models import Status
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewExperiment(Request):
+    name: str = Field("", description="By default, the method and what it works on.")
+    spec: dict[str, Any] = Field(examples=[{"method": "ga"}])
+    dataset: UUID | None = None
+    test_dataset: UUID | None = Field(None, description="Scored in place of a split.")
+    replicates: StrictInt = 1
+    sweep: dict[str, list[Any]] | None = Field(None, examples=[{"mutation.rate": [0.01, 0.1]}])
+
+
+class NewName(Request):
+    name: str
+
+
+class Extension(Request):
+    more: StrictInt = Field(description="Generations or rounds to add.")
+
+
+class Changes(Request):
+    spec: dict[str, Any] = Field({}, description="Keys to change in the copy.")
+
+
+class NewSchema(Request):
+    pattern: str = Field(alias="schema", examples=["11**0***"])
+
+
+class RunOut(Schema):
+    id: int
+    experiment: UUID = Field(validation_alias="experiment_id")
+    status: Status
+    error: str
+    arm: dict[str, Any]
+    replicate: int
+    is_baseline: bool
+    seed: int
+    spec: dict[str, Any]
+    summary: dict[str, Any]
+    step: int | None = Field(description="The latest stored generation or round.")
+    progress: float
+    seconds: float
+    versions: list[dict[str, Any]]
+    replay_error: str
+
+
+class ExperimentInList(Schema):
+    id: UUID
+    url: str
+    name: str
+    status: Status
+    created: datetime
+    run_count: int
+
+    @staticmethod
+    def resolve_url(experiment: Any, context: Any) -> str:
+        return context["request"].build_absolute_uri(experiment.get_absolute_url())
+
+
+class ExperimentList(Schema):
+    count: int
+    items: list[ExperimentInList]
+
+
+class ExperimentOut(ExperimentInList):
+    spec: dict[str, Any]
+    sweep: dict[str, list[Any]]
+    replicates: int
+    dataset: UUID | None = Field(validation_alias="dataset_id")
+    test_dataset: UUID | None = Field(validation_alias="test_dataset_id")
+    counts: dict[str, int] = Field(description="How many runs have each status.")
+    runs: list[RunOut] = Field(validation_alias="page_of_runs")
+
+
+class Page(Schema):
+    limit: int = Field(100, ge=0, le=10_000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+
+class JobOut(Schema):
+    """Work that was asked of a worker. Send the same request again to see how far it is."""
+
+    status: Status = Status.FINISHED
+    progress: float = 1.0
+    error: str = ""

@@ -1,0 +1,84 @@
+"""evoweb run"""
+
+import csv
+import json
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+import engine
+from engine.data.flags import reading_options
+from engine.errors import InputError
+from engine.records import json_safe, pack
+from engine.result import Result
+
+MODEL_FILE = "model.evoweb"
+SAVED_FILES = ["summary.json", "spec.json", "history.csv", MODEL_FILE]
+
+
+def main(
+    spec: Path,
+    data: Path | None,
+    target: str | None,
+    test: Path | None,
+    out: Path | None,
+    **flags: Any,
+) -> None:
+    raw = read_spec(spec)
+    if data is None and (target or test):
+        raise InputError("--target and --test describe a table. Give that with --data.")
+    table = data and engine.read_table(data, target, test=test, **reading_options(flags))
+    for notice in table.notices if table else []:
+        print(notice, file=sys.stderr)
+    if out:
+        prepare(out, inputs=[path for path in (spec, data, test) if path])
+    bar_format = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1.0, bar_format=bar_format, delay=0.2, leave=False) as bar:
+        result = engine.run(raw, table, on_progress=lambda done: bar.update(min(done, 1) - bar.n))
+    print(json.dumps(result.summary, indent=2), flush=True)
+    if out:
+        save(result, out)
+
+
+def read_spec(path: Path) -> Any:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    is_toml = path.suffix.lower() == ".toml"
+    try:
+        return tomllib.loads(content.decode("utf-8-sig")) if is_toml else json.loads(content)
+    except (ValueError, RecursionError) as error:
+        language = "TOML" if is_toml else "JSON (a TOML file's name ends in .toml)"
+        raise InputError(f"{path} is not valid {language}: {error}") from None
+
+
+def prepare(out: Path, inputs: list[Path]) -> None:
+    """Find out before the run, not after it, that its results cannot be saved."""
+    for path in inputs:
+        if any((out / name).resolve() == path.resolve() for name in SAVED_FILES):
+            raise InputError(
+                f"saving there would overwrite {path}. Choose another folder.", "--out"
+            )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InputError(f"cannot write in {out}: {error.strerror}.", "--out") from None
+
+
+def save(result: Result, out: Path) -> None:
+    (out / "summary.json").write_text(json.dumps(result.summary, indent=2) + "\n")
+    (out / "spec.json").write_text(json.dumps(result.repeatable_spec, indent=2) + "\n")
+    with (out / "history.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(result.history)
+        writer.writerows(zip(*map(json_safe, result.history.values()), strict=True))
+    if result.model_record:
+        (out / MODEL_FILE).write_bytes(pack(result.model_record))
+    else:
+        (out / MODEL_FILE).unlink(missing_ok=True)  # an earlier run's would pass for this one's

@@ -1,0 +1,48 @@
+"""What the commands that use the database share."""
+
+import fcntl
+import getpass
+from contextlib import suppress
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from engine.errors import InputError
+
+ADDRESS_FILE = settings.HOME / "address"  # where `up` last served, for `link`
+
+
+def migrate() -> None:
+    with (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if needs_migrating():
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def needs_migrating() -> bool:
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(f"Cannot open the database. Check DATABASE_URL. {reason}") from None
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def account(name: str | None = None) -> User:
+    """By default the first, which a new site makes for whoever starts it."""
+    users = User.objects.filter(is_active=True).order_by("id")
+    if name is None and not User.objects.exists():
+        return User.objects.create_user(_login_name())
+    if user := (users if name is None else users.filter(username=name)).first():
+        return user
+    known = ", ".join(users.values_list("username", flat=True)[:20]) or "none"
+    raise InputError(f"There is no such account. The accounts are: {known}.")
+
+
+def _login_name() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return "owner"

@@ -1,0 +1,87 @@
+"""Storing a run's progress: history, kept generations and checkpoint, all or nothing."""
+
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F, Model
+
+from engine.records import Record, pack
+from engine.runner import Runner, Slice, join_histories
+from evoweb.experiments.history import SECONDS, merge_chunks, pack_chunk
+from evoweb.experiments.models import Checkpoint, Ensemble, HistoryChunk, Population, Run
+from evoweb.jobs import leases
+from evoweb.jobs.models import Status
+from evoweb.versions import code_versions
+
+COMMITS_TO_A_CHUNK = 64
+
+
+def commit(run: Run, runner: Runner, slices: list[Slice]) -> None:
+    """Raises LeaseLost, and stores nothing, if the run is no longer this worker's.
+
+    Everything is packed first, so that the write lock is held only for the writing.
+    """
+    outcome = runner.outcome()
+    changes = _progress(run, runner) | {"summary": outcome.summary}
+    chunk = _chunk(runner, slices)
+    kept = [Population(run=run, index=i, data=pack(r)) for i, r in _kept(runner, slices).items()]
+    checkpoint = Checkpoint(run=run, data=pack(runner.checkpoint()))
+    ensemble = None
+    if outcome.report or outcome.model:
+        model = pack(outcome.model) if outcome.model else None
+        ensemble = Ensemble(run=run, report=pack(outcome.report), model=model)
+
+    with transaction.atomic():
+        leases.renew(run, revision=F("revision") + 1, **changes)
+        if chunk:
+            HistoryChunk.objects.create(run=run, data=chunk)
+        if run.step is not None:
+            _thin_out(run, runner)
+        Population.objects.bulk_create(kept, ignore_conflicts=True)
+        _put(checkpoint, "data")
+        if ensemble:
+            _put(ensemble, "report", "model")
+        if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
+            merge_chunks(run)
+    vars(run).update(changes, revision=run.revision + 1)
+
+
+def _progress(run: Run, runner: Runner) -> dict[str, Any]:
+    changes: dict[str, Any] = {
+        "status": Status.FINISHED if runner.stop_reason else Status.RUNNING,
+        "step": int(runner.index),
+        "progress": float(runner.progress),
+        "seconds": runner.seconds,
+        "attempts": 0,
+    }
+    if not run.versions or not code_versions().items() <= run.versions[-1].items():
+        first_step = 0 if run.step is None else run.step + 1
+        changes["versions"] = [*run.versions, {"from_step": first_step, **code_versions()}]
+    return changes
+
+
+def _chunk(runner: Runner, slices: list[Slice]) -> bytes | None:
+    seconds = np.concatenate([part.seconds for part in slices])
+    if not len(seconds):
+        return None
+    history = join_histories([part.history for part in slices])
+    return pack_chunk(int(history[runner.spec.step_name][0]), history | {SECONDS: seconds})
+
+
+def _kept(runner: Runner, slices: list[Slice]) -> dict[int, Record]:
+    return {i: record for part in slices for i, record in part.kept.items() if runner.keeps(i)}
+
+
+def _thin_out(run: Run, runner: Runner) -> None:
+    """The last commit's latest generation outlives one more: a live page may be reading it."""
+    kept = Population.objects.filter(run=run, replayed=False)
+    spared = None if runner.stop_reason else run.step
+    indices = kept.values_list("index", flat=True)
+    kept.filter(index__in=[i for i in indices if not runner.keeps(i) and i != spared]).delete()
+
+
+def _put(row: Model, *fields: str) -> None:
+    type(row)._default_manager.bulk_create(
+        [row], update_conflicts=True, unique_fields=["run"], update_fields=fields
+    )

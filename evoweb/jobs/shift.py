@@ -1,0 +1,117 @@
+"""What a worker does once it is awake: claim, compute and commit, until no work is left."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import InterfaceError, OperationalError
+
+from engine.errors import InputError
+from engine.kernels import computing_time
+from engine.records import unpack
+from engine.runner import Runner, Slice
+from engine.spec import stored_spec
+from evoweb.experiments.models import Checkpoint, Run
+from evoweb.experiments.tables import table_of
+from evoweb.jobs import background, leases, turns
+from evoweb.jobs.commits import commit
+from evoweb.jobs.models import Leased
+
+SLICE_SECONDS = 0.25  # between looks at what else is waiting; also to a run's first commit
+COMMIT_SECONDS = 1.0
+LONGEST_COMMIT_SECONDS = 30.0
+TURN_SECONDS = 5.0
+WORK_PER_OVERHEAD = 10  # saving and loading should each cost at most a tenth of the time
+
+log = logging.getLogger(__name__)
+
+
+class Shift:
+    def __init__(self) -> None:
+        self.holding: list[Leased] = []  # the heartbeat renews these
+        self.stopping = threading.Event()
+
+    def work(self) -> None:
+        while not self.stopping.is_set():
+            did_jobs = self.do_jobs()
+            if run := turns.claim_run():
+                with self.hold(run):
+                    Turn(self, run).take()
+            elif not did_jobs:
+                return
+
+    def do_jobs(self) -> bool:
+        """For about a second at most, so that a long job and a run share the worker."""
+        deadline, did_any = time.monotonic() + COMMIT_SECONDS, False
+        while time.monotonic() < deadline and (job := background.claim_job()):
+            with self.hold(job):
+                background.perform(job)
+            did_any = True
+        return did_any
+
+    @contextmanager
+    def hold(self, work: Leased) -> Iterator[None]:
+        log.info("Took %s", work)
+        self.holding.append(work)
+        try:
+            yield
+        except leases.LeaseLost:
+            log.info("Lost %s", work)
+        except (OperationalError, InterfaceError):
+            raise  # the database's trouble, not the run's: its lease ends, and it goes on later
+        except ObjectDoesNotExist:
+            leases.fail(work, InputError("Something that it needs has been deleted."))
+        except Exception as error:
+            leases.fail(work, error)
+        finally:
+            self.holding.remove(work)
+
+
+class Turn:
+    """One worker's time with one run: until the run ends, or until it should make way."""
+
+    def __init__(self, shift: Shift, run: Run) -> None:
+        began = computing_time()
+        self.shift, self.run = shift, run
+        saved = None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
+        self.runner = Runner(stored_spec(run.spec), table_of(run.experiment), saved)
+        loading = computing_time() - began
+        self.fair_end = time.monotonic() + max(TURN_SECONDS, WORK_PER_OVERHEAD * loading)
+        self.next_commit = 0.0
+        self.last_saving = 0.0
+        self.saw_newcomer = False
+
+    def take(self) -> None:
+        slices: list[Slice] = []
+        while True:
+            slices.append(self.runner.advance(SLICE_SECONDS))
+            if self.runner.stop_reason:
+                return self.save(slices)
+            if self.shift.stopping.is_set() or self.should_make_way():
+                self.save(slices)
+                turns.record_turn(self.run.experiment_id)
+                return leases.release(self.run)
+            if time.monotonic() >= self.next_commit:
+                self.save(slices)
+                slices = []
+            self.shift.do_jobs()
+
+    def save(self, slices: list[Slice]) -> None:
+        began = computing_time()
+        commit(self.run, self.runner, slices)
+        saving = computing_time() - began
+        # The lesser of two, because a first save also pays for imports.
+        pause = max(COMMIT_SECONDS, WORK_PER_OVERHEAD * min(saving, self.last_saving))
+        self.next_commit = time.monotonic() + min(pause, LONGEST_COMMIT_SECONDS)
+        self.last_saving = saving
+
+    def should_make_way(self) -> bool:
+        others = turns.waiting_experiments().exclude(pk=self.run.experiment_id)
+        if time.monotonic() >= self.fair_end:
+            return others.exists()
+        # Someone has just clicked Run. An idle worker gets one slice's time to answer first.
+        saw_before, self.saw_newcomer = self.saw_newcomer, others.filter(served=None).exists()
+        return saw_before and self.saw_newcomer

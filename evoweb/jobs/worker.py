@@ -1,0 +1,93 @@
+"""A worker process: a Celery consumer that works when it is woken, and a heartbeat beside it."""
+
+import logging
+import os
+import signal
+import threading
+import time
+
+from django.conf import settings
+from django.db import Error, close_old_connections, connection
+
+from evoweb.celery import app
+from evoweb.experiments.models import Run
+from evoweb.jobs import leases, turns, wakeups, warmup
+from evoweb.jobs.models import Job, Worker, lease_end
+from evoweb.jobs.shift import Shift
+from evoweb.versions import VERSION
+
+BEATS_PER_LEASE = 7
+
+log = logging.getLogger(__name__)
+shift = Shift()
+idle = threading.Event()
+idle.set()
+
+
+@app.task(name=wakeups.TASK)
+def work() -> None:
+    idle.clear()
+    try:
+        close_old_connections()
+        shift.work()
+    except Error as error:
+        log.warning("The database does not answer; work will go on when it does: %s", error)
+        connection.close()
+    finally:
+        idle.set()
+
+
+def serve(parent: int | None = None) -> None:
+    """Work until SIGINT or SIGTERM, or until `parent` dies; then commit and give the run back."""
+    name = Worker.name_of(os.getpid())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: shift.stopping.set())
+    threading.Thread(target=beat_for_ever, args=(name, parent), daemon=True).start()
+    threading.Thread(target=exit_when_stopped, args=(name,), daemon=True).start()
+    if settings.WARM_UP:
+        warmup.start(idle)
+    wakeups.publish(1)
+    # One process, one run at a time: killing it leaves no pool of children behind.
+    app.WorkController(
+        hostname=name,
+        pool_cls="solo",
+        concurrency=1,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
+
+
+def exit_when_stopped(name: str) -> None:
+    shift.stopping.wait()
+    idle.wait()
+    try:
+        Worker.objects.filter(name=name).delete()
+    finally:
+        os._exit(0)  # without waiting for the broker, or for a warm-up inside the compiler
+
+
+def beat_for_ever(name: str, parent: int | None) -> None:
+    while True:
+        if parent and os.getppid() != parent:
+            shift.stopping.set()
+        try:
+            beat(name)
+        except Error as error:
+            log.warning("A heartbeat did not reach the database: %s", error)
+            connection.close()
+        time.sleep(settings.LEASE_SECONDS / BEATS_PER_LEASE)
+
+
+def beat(name: str) -> None:
+    for holding in list(shift.holding):
+        leases.held(holding).update(lease_until=lease_end())
+    if shift.stopping.is_set():
+        return
+    if not Worker.objects.filter(name=name).update(alive_until=lease_end()):
+        Worker.objects.exclude(pk__in=Worker.objects.alive()).delete()
+        Worker.objects.create(name=name, version=VERSION, alive_until=lease_end())
+    leases.recover(Run)
+    leases.recover(Job)
+    if idle.is_set() and turns.work_waits():  # a busy worker will look by itself
+        wakeups.publish(1)

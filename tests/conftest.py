@@ -1,0 +1,50 @@
+"""Tests get a data folder and a database of their own, and never touch a real site."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+from django.conf import settings as django_settings
+from hypothesis import HealthCheck, settings
+
+for variable in list(os.environ):
+    if variable.startswith("EVOWEB_") or variable in ("DATABASE_URL", "REDIS_URL"):
+        del os.environ[variable]
+home = tempfile.mkdtemp(prefix="evoweb-tests-")
+atexit.register(shutil.rmtree, home, ignore_errors=True)
+os.environ.update(
+    DJANGO_SETTINGS_MODULE="evoweb.settings",
+    EVOWEB_HOME=home,
+    EVOWEB_WARM_UP="false",
+    OMP_NUM_THREADS="1",
+    OPENBLAS_NUM_THREADS="1",
+)
+assert django_settings.HOME.samefile(home)
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,  # the first example may wait for the compiler
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if skipped := terminalreporter.stats.get("skipped"):
+        terminalreporter.section("tests that were left out")
+        for report in skipped:
+            terminalreporter.line(f"{report.nodeid}\n    {report.longrepr[2]}")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is left out")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = 1

@@ -1,0 +1,150 @@
+"""Real servers for tests: the site, Redis and PostgreSQL, each on a free port of this machine."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+PATIENCE = 240  # seconds; a cold compiler on a busy machine is slow
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    """`evoweb up`, in a process group of its own."""
+
+    def __init__(self, home, workers=1, **environment):
+        self.home, self.workers = home, workers
+        self.environment = os.environ | {"EVOWEB_HOME": str(home / "data")} | environment
+        self.log = home / "server.log"
+        self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        self._token = None
+
+    def start(self):
+        command = [*MANAGE, "up", "--port", "0", "--workers", str(self.workers)]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+            )
+        printed = wait_until(self._printed_link, "the sign-in link")
+        self.first_link, self.url = printed[0], printed[1]
+        wait_until(lambda: self.get("/healthz")["workers"] >= self.workers, "the workers")
+        return self
+
+    def _printed_link(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return re.search(r"(http://[\d.:]+)/accounts/sign-in/\S+(?=\n)", self.log.read_text())
+
+    def interrupt(self):
+        """Ctrl-C, as a terminal sends it."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(PATIENCE)
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def worker_pids(self):
+        listing = subprocess.run(["pgrep", "-g", str(self.process.pid)], capture_output=True)
+        return [pid for pid in map(int, listing.stdout.split()) if pid != self.process.pid]
+
+    def command(self, *words):
+        return subprocess.check_output([*MANAGE, *words], env=self.environment, text=True).strip()
+
+    def link(self):
+        return self.command("link")
+
+    @property
+    def token(self):
+        self._token = self._token or self.command("token")
+        return self._token
+
+    def get(self, path):
+        return self._send(path, None)
+
+    def post(self, path, body=None):
+        return self._send(path, json.dumps(body or {}).encode())
+
+    def _send(self, path, data):
+        headers = {"Authorization": f"Bearer {self.token}"} if path.startswith("/api") else {}
+        headers["Content-Type"] = "application/json"
+        with self.opener.open(urllib.request.Request(self.url + path, data, headers)) as reply:
+            return json.load(reply)
+
+
+class Redis:
+    program = shutil.which("redis-server")
+
+    def __init__(self, folder):
+        import redis
+
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        command = [self.program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+        self.client = redis.Redis.from_url(self.url)
+        wait_until(lambda: _listens(port), "Redis")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Postgres:
+    # Debian keeps the server's programs off the PATH.
+    _folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    program = shutil.which("pg_ctl", path=os.pathsep.join([*_folders, *os.get_exec_path()]))
+
+    def __init__(self, folder):
+        self.folder, self.port, self.databases = folder, free_port(), 0
+        self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self.user:
+            shutil.chown(folder, self.user)
+        self._control("initdb", "-o", "-U evoweb -A trust -E UTF8 --no-locale --no-sync")
+        self.start()
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -F"
+        self._control("start", "-l", "log", "-o", options)
+
+    def stop(self):
+        self._control("stop", "-m", "immediate")
+
+    def new_database(self):
+        import psycopg
+
+        self.databases += 1
+        server = f"postgresql://evoweb@127.0.0.1:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE site{self.databases}")
+        return f"{server}/site{self.databases}"
+
+    def _control(self, *words):
+        command = [self.program, "-s", "-D", "data", *words]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True)
