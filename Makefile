@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SITE := .venv/has-site
+TOOLS := .venv/has-tools
+INSTALL := $(BIN)/pip install --disable-pip-version-check --constraint requirements.txt --editable
+TOO_OLD := evoweb needs Python 3.11 or newer. Name one, as in: make run PYTHON=python3.12
+
+.PHONY: run link test lint pins
+
+# make run ARGS="--port 8080 --workers 8"
+run: $(SITE)
+	@exec $(BIN)/python manage.py up $(ARGS)
+
+link: $(SITE)
+	@$(BIN)/python manage.py link
+
+test: $(TOOLS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadscope $(ARGS)
+
+lint: $(TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# After changing the dependencies in pyproject.toml.
+pins: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --extra test --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make pins" --quiet --output-file requirements.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "$(TOO_OLD)")'
+	$(PYTHON) -m venv .venv
+
+$(SITE): pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+$(TOOLS): pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) '.[test]'
+	@touch $@ $(SITE)
