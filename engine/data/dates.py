@@ -1,5 +1,6 @@
 """Recognising columns of dates, and respelling them so that they sort by time."""
 
+import re
 import warnings
 
 import pandas as pd
@@ -19,13 +20,13 @@ DAYS = [
     rf"(\w+, )?{MONTH} (\d{{1,2}}(st|nd|rd|th)?,? )?\d{{4}}",
     r"(19|20)\d\d-(0\d|1[012])|\d{4}年\d{1,2}月\d{1,2}日",
 ]
-DATE = rf"({'|'.join(DAYS)})([T ,]+{TIME})?|\d{{1,2}}:\d\d:\d\d(\.\d+)?"
+DATE = re.compile(rf"({'|'.join(DAYS)})([T ,]+{TIME})?|\d{{1,2}}:\d\d:\d\d(\.\d+)?")
 
 
 def are_dates(labels: pd.Categorical) -> bool:
     distinct = labels.categories
-    sample = pa.array(distinct[:: 1 + len(distinct) // 1000].tolist(), pa.string())
-    return len(sample) > 0 and matches(sample, DATE).mean() >= 0.8
+    sample = distinct[:: 1 + len(distinct) // 1000].tolist()
+    return sum(bool(DATE.fullmatch(label)) for label in sample) > 0.8 * len(sample)
 
 
 def in_iso(labels: pd.Categorical, order: str | None) -> tuple[pd.Categorical, str]:

@@ -98,6 +98,8 @@ def _best_separator(text: bytes, expected: Collection[str]) -> str:
     sample = b"".join(islice(io.BytesIO(text[: LONGEST_LINE - 1]), HEAD // 2))
     sample = sample.decode(errors="ignore").encode()  # the cut may fall inside a character
     keys = set(map(name_key, expected))
+    if keys == {name_key(sample.decode().partition("\n")[0].strip('"'))}:
+        return ONE_COLUMN
     return max([*SEPARATORS.values(), ONE_COLUMN], key=lambda mark: _fit(sample, mark, keys))
 
 

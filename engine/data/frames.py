@@ -54,14 +54,14 @@ def read_frame(frame: pd.DataFrame) -> Cells:
 
 
 def _arrow(column: pd.Series) -> Column:
+    if column.dtype == "category" and column.cat.categories.dtype.name.startswith("interval"):
+        column = column.cat.rename_categories(str)
     try:
         converted = pa.chunked_array(pa.array(column, from_pandas=True))
         if not pa.types.is_nested(converted.type):
             return converted
-    except TypeError:  # pyarrow's own type errors are among these
-        pass
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        pass
+    except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
+        pass  # cells of mixed types
     texts = [str(cell).encode(errors="replace").decode() for cell in column]
     return pa.chunked_array([pa.array(texts, pa.string(), mask=column.isna().to_numpy())])
 

@@ -1,5 +1,6 @@
 """Which of a file's first rows are a title, the header, units, and the start of the data."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,6 +13,10 @@ from engine.data.options import Ambiguous, name_key, quoted
 from engine.errors import InputError
 
 MISSING = frozenset(MISSING_NUMBERS)
+UNIT = re.compile(
+    r"[(\[].*[)\]]|.{0,6}[/%°$€£²³].{0,6}|:?-*:?|[kcmµn]?([gmslLWVAJN]|Pa|Hz|Wh|mol)[23]?"
+    r"|(?i:min|h|days?|years?|ppm|usd|eur|lbs?|ft|in|hp|mpg|count|units?)"
+)
 
 
 @dataclass
@@ -97,37 +102,52 @@ class Head:
         data = next((i for i in tall if self._is_full(i) and self.evidence(i).is_data), None)
         above = [i for i in tall if data is None or i < data]
         above = [i for i in above if not self.evidence(i).is_data]
-        if data is None and not self.numeric:
-            above = above[:5]
-        if above:
-            best = max(above, key=self._fitness_as_header)
-            found = self.evidence(best)
-            if found.words == 1 and found.numbers > 2 and not self._counts_up(best):
-                raise self._doubt(best)  # names such as 0.5 and 0.7, or a typo in the first row
-            return best
-        return tall[0] if self._data_row_is_header(tall[0]) else None
+        if not above:
+            return tall[0] if self._data_row_is_header(tall[0]) else None
+        if not self.numeric:  # without numbers, any later row might pass for names
+            whole = (i for i in above if self._is_full(i) and self._reaches_the_end(i))
+            return next(whole, above[0])
+        best = max(above, key=self._fitness_as_header)
+        self._ask_if_in_doubt(best, above)
+        return best
 
-    def _fitness_as_header(self, index: int) -> tuple[object, ...]:
+    def _fitness_as_header(self, index: int) -> tuple[float, ...]:
         row = self.rows[index]
-        above_gap = index + 1 < len(self.rows) and self.lines[index + 1] > self.lines[index] + 1
-        words = self.evidence(index).words
-        distinct = len({row[column] for column in self.used})
-        merged = distinct <= len(self.used) / 2  # a row of group names, repeated over each group
+        is_comment = row[0].startswith("#")
         overflows = any(row[self.width :])
-        return (
-            self._coverage(index),
-            not row[0].startswith("#"),
-            not overflows,
-            not (words and merged),
-            not (words and above_gap and self.evidence(index + 1).words),
-            -index,
+        names_groups = len({row[column] for column in self.used}) <= len(self.used) / 2
+        stands_apart = (
+            index + 1 < len(self.rows)
+            and self.lines[index + 1] > self.lines[index] + 1
+            and self.evidence(index + 1).words > 0
         )
+        faults = is_comment + overflows + names_groups + stands_apart
+        return self.evidence(index).words > 0, self._coverage(index), -faults, -index
 
-    def _coverage(self, index: int) -> int:
+    def _ask_if_in_doubt(self, best: int, candidates: list[int]) -> None:
+        found, below = self.evidence(best), best + 1
+        if found.words == 1 and found.numbers > 2 and not self._counts_up(best):
+            raise self._doubt(best)  # names such as 0.5 and 0.7, or a typo in the first row
+        if below not in candidates or self._looks_like_units(below):
+            return
+        as_fit = self._fitness_as_header(below)[:-1] == self._fitness_as_header(best)[:-1]
+        second = self.evidence(below)
+        if as_fit and second.words == len(self.numeric) and not second.familiar:
+            starts = {
+                str(self.lines[i]): quoted(", ".join(self.rows[i][:8])) for i in (best, below)
+            }
+            raise Ambiguous("Either of two lines could hold the column names.", "header", starts)
+
+    def _reaches_the_end(self, index: int) -> bool:
+        last = self.used[-1]
+        one_short = self.widths[index] == last and self.widths[index + 1 :][:1].sum() == last + 1
+        return bool(self.rows[index][last]) or one_short
+
+    def _coverage(self, index: int) -> float:
         row = self.rows[index]
         filled = sum(bool(row[column]) for column in self.used)
         unnamed_first = not row[self.used[0]] or self.widths[index] == self.width - 1
-        return filled + (unnamed_first and filled == len(self.used) - 1)
+        return filled + 0.5 * (unnamed_first and filled == len(self.used) - 1)
 
     def _is_full(self, index: int) -> bool:
         return self._coverage(index) > len(self.used) / 2
@@ -143,11 +163,12 @@ class Head:
 
     def _data_row_is_header(self, index: int) -> bool:
         """Names can be numbers: years, wavelengths, or the 0, 1, 2 of a nameless DataFrame."""
-        odd_label = self.evidence(index).strangers > 0
+        found = self.evidence(index)
+        odd_label = found.strangers > 0
         counts_up = self._counts_up(index)
         if counts_up and (odd_label or self._stands_out(index)):
             return True
-        if odd_label and len(self.rows) > 10:
+        if odd_label and (len(self.rows) > 10 or not found.numbers):
             raise self._doubt(index)
         return False
 
@@ -186,8 +207,12 @@ class Head:
         found, row = self.evidence(index), self.rows[index]
         if found.numbers or found.familiar or not found.words:
             return False
-        in_brackets = any(row[column].startswith(("(", "[")) for column in self.numeric)
-        return found.words > 1 or in_brackets or not any(row[column] for column in self.labels)
+        unlabelled = not any(row[column] for column in self.labels)
+        return found.words > 1 or found.strangers > 0 or unlabelled or self._looks_like_units(index)
+
+    def _looks_like_units(self, index: int) -> bool:
+        cells = [self.rows[index][column] for column in self.numeric]
+        return sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= len(cells) / 2
 
 
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:

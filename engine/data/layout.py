@@ -23,7 +23,7 @@ def cut_table(
     expected: Collection[str] = (),
     keep_rows: bool = False,
 ) -> Cells:
-    """With `keep_rows`, as for prediction, rows of empty cells inside the table keep their place."""
+    """With `keep_rows`, as for prediction, empty rows inside the table keep their place."""
     filled = _trim(grid)
     if not filled.any():
         raise InputError("The file is empty.")
@@ -39,7 +39,7 @@ def cut_table(
     is_row[: top[first - 1] + 1 if first else top[0]] = False
     is_row[np.flatnonzero(filled)[-1] + 1 :] = False
     is_row &= ~_comments(grid, head.width)
-    names = [""] * len(grid.columns) if header is None else _names(head, header)
+    names = [""] * head.width if header is None else _names(head, header)
     if header is not None:
         is_row &= ~_repeats_of(grid, head.rows[header])
     if not keep_rows:
@@ -47,6 +47,7 @@ def cut_table(
     if not is_row.any():
         raise InputError("The file has a header or a title, but no rows of data below it.")
     _check_widths(grid, is_row & (filled > 0), names, head.width, cells)
+    del grid.columns[len(names) :]
     _fill(cells, grid, is_row, names, expected)
     return cells
 
@@ -74,13 +75,16 @@ def _notes_on_head(head: Head, header: int | None, first: int, word: str) -> lis
 
 
 def _names(head: Head, header: int) -> list[str]:
-    names = head.rows[header]
-    if head.widths[header] == head.width - 1:
-        below = head.rows[header + 1 :]
-        distinct = len({row[0] for row in below}) == len(below)
-        if distinct and head.width - 1 in head.used:  # R leaves out the row names' own name
-            return ["", *names[:-1]]
-    return names
+    names, written = head.rows[header], head.widths[header]
+    one_short = written == head.width - 1 and written in head.used
+    if one_short and _are_row_names([row[0] for row in head.rows[header + 1 :]]):
+        return ["", *names[:written]]  # R gives the column of row names no place in the header
+    return names[:written]
+
+
+def _are_row_names(cells: list[str]) -> bool:
+    distinct = len(set(cells)) == len(cells) > 2
+    return distinct and (all(map(str.isdecimal, cells)) or not any(map(looks_like_number, cells)))
 
 
 def _comments(grid: Grid, width: int) -> np.ndarray:
@@ -118,7 +122,7 @@ def _check_widths(
 ) -> None:
     """A stray or missing separator moves every later cell into the wrong column."""
     named = max((index + 1 for index, name in enumerate(names) if name), default=0)
-    width = max(usual, named)
+    width = len(names)
     long = np.zeros_like(is_row)
     for column in grid.columns[width:]:
         long |= is_row & flags(pc.not_equal(column, ""))

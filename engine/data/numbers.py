@@ -81,6 +81,8 @@ class NumberReader:
         return self.marks == {"point"} or (not self.marks and self.cells.separator != ";")
 
     def _spelled(self, name: str, written: pa.Array, codes: np.ndarray) -> np.ndarray:
+        if len(written) < 100 and not re.search(r"\d", "".join(written.to_pylist())):
+            return np.full(len(written), np.nan)  # spares a wide table of labels the patterns
         bare = _bare(written)
         point, comma = matches(bare, POINT), matches(bare, COMMA)
         open_ = matches(bare, EITHER_WAY)

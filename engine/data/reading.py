@@ -93,9 +93,10 @@ def _set_aside(
     for index, (name, values) in enumerate(columns.items()):
         if types.get(name) == "ignore":
             reasons[name] = roles.CHOSEN
-        elif reason := roles.reason_to_set_aside(name, values, name in cells.unnamed, index == 0):
-            if name not in types or reason == roles.EMPTY:
-                reasons[name] = reason
+            continue
+        reason = roles.reason_to_set_aside(name, values, name in cells.unnamed, index == 0)
+        if reason == roles.EMPTY or (reason and name not in types):
+            reasons[name] = reason
     return reasons
 
 

@@ -11,6 +11,8 @@ from engine.data.dates import are_dates
 EMPTY, CONSTANT, DATE, IDENTIFIER = "empty", "constant", "dates", "an identifier"
 ROW_NUMBER, FREE_TEXT, CHOSEN = "a row number", "free text", "set aside by choice"
 
+WITH_UNITS = "numbers with units: remove the units to use them"
+
 ID_WORDS = {"id", "uuid", "guid", "key", "identifier", "rowid", "userid", "unnamed"}
 SERIAL_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "serial", "#"}
 NOTE_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
@@ -48,11 +50,11 @@ def _reason_for_labels(
     if length >= 5 and once >= max(3, distinct / 3):
         return FREE_TEXT
     named = bool(ID_WORDS & set(words)) or words[-1:] == ["name"] or row_names
-    if distinct == rows and (named or rows >= 10):
-        return IDENTIFIER
-    return (
-        IDENTIFIER if distinct > max(10 if named else 20, rows * (0.3 if named else 0.5)) else None
-    )
+    all_differ = distinct == rows and (named or rows >= 10)
+    if not (all_differ or distinct > (max(10, 0.3 * rows) if named else max(20, 0.5 * rows))):
+        return None
+    measured = all(re.fullmatch(r"-?[\d.,]+ ?[^\W\d]\D{0,6}", label) for label in sample)
+    return WITH_UNITS if measured and not named else IDENTIFIER
 
 
 def _reason_for_numbers(

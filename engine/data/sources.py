@@ -30,7 +30,9 @@ ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 FORMATS = "Save it as CSV or other delimited text, xlsx, ARFF or Parquet."
-MARKUP = re.compile(rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table|%PDF)', re.I)
+MARKUP = re.compile(
+    rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table[^>]*>\s*<|%PDF)', re.I
+)
 
 
 def open_cells(
