@@ -26,7 +26,8 @@ lint: $(TOOLS)
 pins: | $(BIN)/pip
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip compile pyproject.toml --extra test --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make pins" --quiet --output-file requirements.txt
+		--fork-strategy fewest --no-annotate --quiet \
+		--custom-compile-command "make pins" --output-file requirements.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "$(TOO_OLD)")'

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from django.conf import settings as django_settings
+import django
 from hypothesis import HealthCheck, settings
 
 for variable in list(os.environ):
@@ -20,7 +20,7 @@ os.environ.update(
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
 )
-assert django_settings.HOME.samefile(home)
+django.setup()
 
 settings.register_profile(
     "repeatable",

@@ -142,3 +142,21 @@ def page(browser):
     seen = list(faults)
     page.close()
     assert seen == []
+
+
+@pytest.fixture
+def step_by_step(monkeypatch):
+    """Workers commit at every step. Gives a function that takes the next run `count` steps."""
+    from evoweb.jobs import shift, turns
+
+    monkeypatch.setattr(shift, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(shift, "COMMIT_SECONDS", 1e-9)
+    monkeypatch.setattr(shift, "WORK_PER_OVERHEAD", 0)
+
+    def begin(count):
+        turn = shift.Turn(shift.Shift(), turns.claim_run())
+        for _ in range(count):
+            turn.save([turn.runner.advance(0)])
+        return turn
+
+    return begin

@@ -1,0 +1,134 @@
+"""Leases, turns and stored history, with the worker's code run in this process."""
+
+import time
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from evoweb.experiments import actions, stored
+from evoweb.experiments.models import Checkpoint, Run
+from evoweb.jobs import commits, leases, shift, turns, wakeups, worker
+from evoweb.jobs.models import Worker
+from tests.site.runs import SMALL, assert_as_undisturbed, only_run
+
+
+def let_leases_end():
+    Run.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+    leases.recover(Run)
+
+
+def test_a_held_run_is_not_given_to_another_worker(owner):
+    actions.create(owner, SMALL)
+    assert turns.claim_run()
+    leases.recover(Run)
+    assert turns.claim_run() is None
+
+
+def test_a_worker_that_thaws_cannot_write_over_its_successor(owner, step_by_step):
+    experiment = actions.create(owner, SMALL)
+    frozen = step_by_step(5)
+    let_leases_end()
+    successor = step_by_step(5)
+    with pytest.raises(leases.LeaseLost):
+        frozen.take()
+    successor.take()
+    assert_as_undisturbed(only_run(experiment), SMALL)
+
+
+def test_a_run_that_keeps_killing_its_worker_fails_and_can_be_retried(owner, work):
+    experiment = actions.create(owner, SMALL)
+    for _ in range(leases.MAX_ATTEMPTS):
+        assert turns.claim_run()
+        let_leases_end()
+    assert experiment.status == "failed"
+    assert "memory" in only_run(experiment).error
+    actions.retry(experiment)
+    work()
+    assert_as_undisturbed(only_run(experiment), SMALL)
+
+
+def test_deaths_with_progress_between_them_are_forgiven(owner, work, step_by_step):
+    experiment = actions.create(owner, SMALL)
+    for _ in range(2 * leases.MAX_ATTEMPTS):
+        step_by_step(1)
+        let_leases_end()
+    work()
+    assert_as_undisturbed(only_run(experiment), SMALL)
+
+
+def test_a_run_that_breaks_says_why_and_harms_no_other(owner, work, step_by_step):
+    broken = actions.create(owner, SMALL)
+    leases.release(step_by_step(2).run)
+    Checkpoint.objects.update(data=b"damaged")
+    sound = actions.create(owner, SMALL)
+    work()
+    assert (broken.status, sound.status) == ("failed", "finished")
+    assert "damaged" in only_run(broken).error
+
+
+def test_turns_rotate_between_users_and_then_between_experiments(owner, outsider):
+    for user, name in [(owner, "a"), (owner, "b"), (outsider, "x")]:
+        actions.create(user, SMALL, name=name, replicates=4)
+    order = []
+    for _ in range(8):
+        order.append(turns.claim_run().experiment.name)
+        time.sleep(0.002)  # SQLite's clock counts milliseconds
+    assert "".join(order) == "axbxaxbx"
+
+
+def test_a_long_run_makes_way_for_a_new_one_and_loses_nothing(owner, work, step_by_step):
+    long = actions.create(owner, SMALL)
+    turn = step_by_step(3)
+    new = actions.create(owner, SMALL)
+    turn.take()
+    assert (long.status, turns.claim_run().experiment) == ("queued", new)
+    work()
+    assert_as_undisturbed(only_run(long), SMALL)
+
+
+def test_a_run_whose_turn_is_over_makes_way_for_any_other(owner, step_by_step, monkeypatch):
+    monkeypatch.setattr(shift, "TURN_SECONDS", 0)
+    first, second = actions.create(owner, SMALL), actions.create(owner, SMALL)
+    step_by_step(1).take()
+    step_by_step(1).take()
+    assert [(only_run(e).status, only_run(e).step) for e in (first, second)] == [("queued", 1)] * 2
+
+
+def test_a_heartbeat_keeps_the_lease_through_a_long_step(owner):
+    experiment = actions.create(owner, SMALL)
+    assert not wakeups.worker_alive()
+    with worker.shift.hold(turns.claim_run()):
+        Run.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+        worker.beat("here")
+    assert experiment.status == "running"
+    assert wakeups.worker_alive()
+    Worker.objects.update(alive_until=timezone.now() - timedelta(seconds=1))
+    assert not wakeups.worker_alive()
+
+
+def test_a_change_of_code_in_mid_run_is_recorded(owner, work, step_by_step):
+    experiment = actions.create(owner, SMALL)
+    leases.release(step_by_step(4).run)
+    Run.objects.update(versions=[{"from_step": 0, "evoweb": "0.0.1"}])
+    work()
+    assert [entry["from_step"] for entry in only_run(experiment).versions] == [0, 4]
+
+
+def test_a_live_reader_sees_the_whole_history_while_chunks_are_merged(
+    owner, step_by_step, monkeypatch, django_assert_num_queries
+):
+    monkeypatch.setattr(commits, "COMMITS_TO_A_CHUNK", 8)
+    experiment = actions.create(owner, SMALL)
+    turn, earlier = step_by_step(0), []
+    while not turn.runner.stop_reason:
+        turn.save([turn.runner.advance(0)])
+        earlier.append(only_run(experiment))
+        assert list(stored.result(earlier[-1]).history["generation"]) == list(range(len(earlier)))
+    assert_as_undisturbed(earlier[-1], SMALL)
+    assert earlier[-1].chunks.count() == 3 + 7
+    with django_assert_num_queries(0):
+        result = stored.result(earlier[9])
+    assert result.steps == range(10)
+    assert np.all(np.diff(result.seconds) >= 0)
