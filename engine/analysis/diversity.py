@@ -12,20 +12,24 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def mean_distance(strings: np.ndarray) -> float:
     """The mean Hamming distance between two different individuals, from each locus's count."""
     size, words = strings.shape
-    ones = np.zeros((words, 64), np.int64)
+    ones, lanes = np.zeros((words, 64), np.int64), np.empty(8, np.uint64)
     # Eight loci are counted at once in the bytes of a word, which overflow after 255 strings.
+    column = np.empty(255, np.uint64)
     for start in range(0, size, 255):
+        count = min(255, size - start)
         for word in range(words):
-            lanes = np.zeros(8, np.uint64)
-            for i in range(start, min(start + 255, size)):
-                bits = strings[i, word]
-                for shift in range(8):
-                    lanes[shift] += (bits >> np.uint64(shift)) & _LOW_BITS
+            for i in range(count):
+                column[i] = strings[start + i, word]
+            for shift in range(8):
+                total = np.uint64(0)
+                for i in range(count):
+                    total += (column[i] >> np.uint64(shift)) & _LOW_BITS
+                lanes[shift] = total
             for locus in range(64):
                 ones[word, locus] += np.int64(lanes[locus & 7] >> np.uint64(locus & 56)) & 255
     differing = 0
-    for count in ones.ravel():
-        differing += count * (size - count)
+    for set_in in ones.ravel():
+        differing += set_in * (size - set_in)
     return 2 * differing / (size * (size - 1))
 
 
@@ -52,9 +56,13 @@ def largest_clone_share(strings: np.ndarray) -> float:
     for i in range(size):
         mixed = np.uint64(0)
         for word in range(words):
-            mixed = (mixed ^ strings[i, word]) * _ODD_MULTIPLIER
-            mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD_MULTIPLIER
-        hashes[i] = mixed ^ (mixed >> np.uint64(29))
+            # Each word is scrambled by itself, so that no multiplication waits for another.
+            scrambled = (strings[i, word] + np.uint64(word)) * _ODD_MULTIPLIER
+            scrambled = (scrambled ^ (scrambled >> np.uint64(32))) * _ODD_MULTIPLIER
+            mixed = (mixed << np.uint64(7) | mixed >> np.uint64(57)) + (
+                scrambled ^ (scrambled >> np.uint64(29))
+            )
+        hashes[i] = mixed
     copies, largest = np.zeros(size, np.int64), 0
     for original in first_equal(hashes):
         copies[original] += 1

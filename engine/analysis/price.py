@@ -73,7 +73,8 @@ def price_terms(
 
 
 PREDICTIONS = (
-    "covariance", "covariance_error", "bias", "bias_error", "change", "change_error", "phi_variance",
+    "covariance", "covariance_error", "bias", "bias_error", "change", "change_error",
+    "phi_variance",
 )  # fmt: skip
 
 

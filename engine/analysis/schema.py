@@ -51,7 +51,9 @@ def mismatches(strings: np.ndarray, genes: np.ndarray, schemata: int) -> np.ndar
 
 
 @kernel
-def membership(wrong: np.ndarray) -> np.ndarray:
+def membership(strings: np.ndarray, genes: np.ndarray, schemata: int) -> np.ndarray:
+    """(schemata, strings): 1.0 for an instance, as a trait for Price's equation."""
+    wrong = mismatches(strings, genes, schemata)
     member = np.empty(wrong.shape)
     for schema in range(len(wrong)):
         for row in range(wrong.shape[1]):

@@ -39,7 +39,7 @@ def breed(
     random: Stream,
 ) -> Brood:
     """Cross, mutate and teach, scoring after each stage only those whom it changed."""
-    first_parents = parents[:, 0]
+    first_parents = parents[:, 0].copy()
     copies = kept + 2 * pairs
     crossed, crossed_scores = genomes.take(first_parents, 0), scores.take(first_parents, 1)
     if pairs:
@@ -52,7 +52,8 @@ def breed(
         kept, copies, mutable, species.mutate(mutated[mutable:], random)
     )
     if len(changed):
-        mutated_scores[:, changed] = species.evaluate(mutated.take(changed, 0), generation, random)
+        rescored = species.evaluate(mutated.take(changed, 0), generation, random)
+        _place(rescored, changed, mutated_scores)
 
     learned, learned_scores = mutated, mutated_scores
     if species.learns:
@@ -74,11 +75,18 @@ def _label(
     changed, found = np.empty(count, np.int64), 0
     for child in range(count):
         origins[child] = KEPT if child < kept else CROSSED if child < copies else COPIED
-        if child >= mutable:
-            mutations[child] = applied[child - mutable]
-            changed[found] = child
-            found += mutations[child] != 0
+    for child in range(len(applied)):
+        mutations[mutable + child] = applied[child]
+        changed[found] = mutable + child
+        found += applied[child] != 0
     return origins, mutations, changed[:found]
+
+
+@kernel
+def _place(scores: Scores, places: np.ndarray, into: Scores) -> None:
+    for trait in range(len(scores)):
+        for i in range(len(places)):
+            into[trait, places[i]] = scores[trait, i]
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The one generational loop."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,6 +33,10 @@ class Evolution(Search):
         standard = [Vitals(species), FitnessPrice(species), ProbeMatings(spec, species)]
         self.instruments = [*standard, *instruments]
         self.columns = [name for instrument in self.instruments for name in instrument.columns]
+        ends = np.cumsum([len(instrument.columns) for instrument in self.instruments]).tolist()
+        self.places = [slice(*span) for span in itertools.pairwise([0, *ends])]
+        self.blank_row = np.full(len(self.columns), np.nan)
+        self.everyone = np.arange(spec.population)
 
     def start(self) -> tuple[Generation, np.ndarray]:
         first = self.first_generation(self.spec.population)
@@ -44,7 +49,7 @@ class Evolution(Search):
 
         odds = spec.selection.odds(species, before, self._merit(before), random)
         if spec.survival.parents_compete:
-            kept = np.arange(spec.population)
+            kept = self.everyone
         else:
             kept = fittest(before.fitness, spec.elites)
         parents = odds.draw(kept, self.pairs, self.copies, random)
@@ -54,6 +59,7 @@ class Evolution(Search):
         survivors = spec.survival.choose(species, brood, spec.population)
 
         after = self._succeed(before, brood, survivors)
+        survivors = self.everyone if survivors is None else survivors
         return after, self._measure(after, Transition(state, before, odds, brood, survivors))
 
     def _reassess(self, state: Generation, random: Stream) -> Generation:
@@ -97,4 +103,7 @@ class Evolution(Search):
         )
 
     def _measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
-        return np.concatenate([each.measure(generation, step) for each in self.instruments])
+        row = self.blank_row.copy()
+        for instrument, place in zip(self.instruments, self.places, strict=True):
+            instrument.measure(generation, step, row[place])
+        return row

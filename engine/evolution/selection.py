@@ -33,9 +33,10 @@ class Odds:
         """The parents of a brood: the kept, each pair in both orders, then the copies."""
         return arrange_parents(kept, draw(self.chances, 2 * pairs + copies, random), pairs)
 
-    def pair_rates(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """How often each of these pairs mates, relative to uniform pairing."""
-        return self.chances[first] * self.chances[second] * len(self.chances) ** 2
+    def pair_rates(self, mates: np.ndarray) -> np.ndarray:
+        """How often each of these (pairs, 2) mates, relative to uniform pairing."""
+        relative = (self.chances * len(self.chances)).take(mates)
+        return relative[:, 0] * relative[:, 1]
 
 
 class Selection(Settings):
@@ -171,15 +172,17 @@ def draw(chances: np.ndarray, count: int, random: Stream) -> np.ndarray:
         total += chances[i]
         cumulative[i] = total
         last = i if chances[i] > 0 else last
-    guide, chosen = np.empty(size, np.int64), 0
+    guide, scale = np.zeros(size + 2, np.int32), size / total
+    for i in range(last):  # guide[s] counts those whose whole interval lies below slot s
+        guide[int(cumulative[i] * scale) + 1] += 1
     for slot in range(size):
-        while chosen < last and cumulative[chosen] <= slot / size * total:
-            chosen += 1
-        guide[slot] = chosen
+        guide[slot + 1] += guide[slot]
     drawn = np.empty(count, np.int64)
     for i in range(count):
         point = uniform(random)
         chosen = guide[int(point * size)]
+        for _ in range(2):  # the usual step or two, taken without a branch to mispredict
+            chosen += (chosen < last) & (cumulative[chosen] <= point * total)
         while chosen < last and cumulative[chosen] <= point * total:
             chosen += 1
         drawn[i] = chosen

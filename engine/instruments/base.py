@@ -19,18 +19,15 @@ class Transition(NamedTuple):
     before: Generation  # the same, scored again if the environment has changed
     odds: Odds
     brood: Brood
-    survivors: np.ndarray | None  # indices into the brood; None for all of it
+    survivors: np.ndarray  # indices into the brood
 
 
 class Instrument(ABC):
     columns: list[str]
 
     @abstractmethod
-    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
-        """A value for each column. There is no step before generation 0."""
-
-    def gap(self) -> np.ndarray:
-        return np.full(len(self.columns), np.nan)
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
+        """Fill in `out`, which arrives as NaN. There is no step before generation 0."""
 
 
 class Cadence:

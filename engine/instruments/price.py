@@ -17,9 +17,9 @@ def observed_terms(
 ) -> np.ndarray:
     """(traits, TERMS), for any traits measured on the parents and at each stage of the brood."""
     brood = step.brood
-    survivors = np.arange(len(brood.parents)) if step.survivors is None else step.survivors
+    chances = step.odds.chances
     return price_terms(
-        before, brood.parents, crossed, mutated, learned, survivors, brood.kept, step.odds.chances
+        before, brood.parents, crossed, mutated, learned, step.survivors, brood.kept, chances
     )
 
 
@@ -30,13 +30,12 @@ class FitnessPrice(Instrument):
         self.columns = [f"price_{term}" for term in TERMS[: self.terms]]
         self.columns += ["price_environment"] * self.environment_changes
 
-    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
         if step is None:
-            return self.gap()
+            return
         brood = step.brood
-        terms = observed_terms(
+        out[: self.terms] = observed_terms(
             step, step.before.scores, brood.crossed_scores, brood.mutated_scores, brood.scores
         )[0, : self.terms]
         if self.environment_changes:
-            return np.append(terms, np.mean(step.before.fitness - step.previous.fitness))
-        return terms
+            out[-1] = np.mean(step.before.fitness - step.previous.fitness)

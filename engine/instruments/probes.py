@@ -26,9 +26,8 @@ class Probe(NamedTuple):
 
     def predict(self, step: Transition, parents: np.ndarray, children: np.ndarray) -> np.ndarray:
         """The PREDICTIONS for a trait, given its value in each parent and each probe child."""
-        rates = step.odds.pair_rates(self.mates[:, 0], self.mates[:, 1])
-        phi = (children.take(self.first_child) + children.take(self.first_child + 1)) / 2
-        return predicted_terms(parents, step.odds.chances, self.mates, rates, phi)
+        odds, phi = step.odds, _sibling_means(children, self.first_child)
+        return predicted_terms(parents, odds.chances, self.mates, odds.pair_rates(self.mates), phi)
 
 
 class ProbeMatings(Instrument):
@@ -39,15 +38,14 @@ class ProbeMatings(Instrument):
         self.cadence = Cadence(CHILDREN / spec.children)
         self.columns = [*(f"predicted_{name}" for name in PREDICTIONS), "observed_change"]
 
-    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
-        row = self.gap()
-        if step is not None:
-            parents, brood = step.before.fitness, step.brood
-            row[-1] = _change_in_mean(parents, brood.scores[0, brood.kept :])
-            if self.cadence.due(generation.index):
-                probe = self.probe(step.before)
-                row[:-1] = probe.predict(step, parents, probe.brood.scores[0])
-        return row
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
+        if step is None:
+            return
+        parents, brood = step.before.fitness, step.brood
+        out[-1] = _change_in_mean(parents, brood.scores[0, brood.kept :])
+        if self.cadence.due(generation.index):
+            probe = self.probe(step.before)
+            out[:-1] = probe.predict(step, parents, probe.brood.scores[0])
 
     def probe(self, before: Generation) -> Probe:
         index = before.index + 1
@@ -78,6 +76,16 @@ def _plan(
                 parents[child + sibling, 0] = mates[pair, sibling]
                 parents[child + sibling, 1] = mates[pair, sibling ^ crossed]
     return mates, first_child, parents, front // 2
+
+
+@kernel
+def _sibling_means(children: np.ndarray, first_child: np.ndarray) -> np.ndarray:
+    means = np.empty((2, PAIRS))
+    for mating in range(2):
+        for pair in range(PAIRS):
+            child = first_child[mating, pair]
+            means[mating, pair] = (children[child] + children[child + 1]) / 2
+    return means
 
 
 @kernel

@@ -28,16 +28,14 @@ _ALWAYS_AFFORDABLE = 200_000  # inner-loop steps for one exact expectation
 class Schemata(Instrument):
     def __init__(self, spec: EvolutionSpec, species: BitStrings, texts: list[str]) -> None:
         self.columns = [f"{measure}[{text}]" for text in texts for measure in MEASURES]
-        self.children, self.crossed_share = spec.children, spec.crossed_share
-        # The theorem speaks of the children; it has nothing to say once they must also compete.
-        self.predicts = not spec.survival.parents_compete
+        self.crossed_share = spec.crossed_share
+        self.count, self.children_all_survive = len(texts), not spec.survival.parents_compete
         schemata = [Schema.parse(text) for text in texts]
         self.genes = gene_table(schemata)
         self.orders = np.array([len(schema.loci) for schema in schemata])
-        self.blank = np.full((len(texts), len(MEASURES)), np.nan)
         self.repair = np.zeros((len(texts), self.orders.max() + 1))
         self.crossover_factors = np.empty(len(texts))
-        patterns, self.cadences = [], []
+        patterns, work = [], 0.0
         crossover, length = species.crossover, species.length
         for index, schema in enumerate(schemata):
             loci, order = schema.loci.tolist(), len(schema.loci)
@@ -48,45 +46,45 @@ class Schemata(Instrument):
             patterns.append(
                 {} if isinstance(crossover, Uniform) else crossover.patterns(loci, length)
             )
-            self.cadences.append(_cadence(spec.population, order, len(patterns[-1])))
+            work = max(work, _exact_work(spec.population, order, len(patterns[-1])))
+        self.cadence = _cadence(spec.population, work)
         self.masks = np.array([mask for each in patterns for mask in each], np.uint64)
         self.mask_chances = np.array(
             [chance for each in patterns for chance in each.values()], float
         )
         self.mask_starts = np.cumsum([0, *map(len, patterns)])
 
-    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
-        values = self.blank.copy()
-        member = self._members(generation.genomes)
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
+        values = out.reshape(self.count, -1)
+        member = membership(generation.genomes, self.genes, self.count)
         census(member, generation.fitness, values)
         if step is not None:
             self._explain(step, member, values)
-        return values.ravel()
-
-    def _members(self, strings: np.ndarray) -> np.ndarray:
-        return membership(mismatches(strings, self.genes, len(self.orders)))
 
     def _explain(self, step: Transition, member: np.ndarray, values: np.ndarray) -> None:
-        brood = step.brood
-        wrong = mismatches(step.before.genomes, self.genes, len(self.orders))
-        mutated = member if step.survivors is None else self._members(brood.mutated)
-        terms = observed_terms(
-            step, membership(wrong), self._members(brood.crossed), mutated, mutated
-        )
-        values[:, 7:] = terms[:, :4]
-        if self.predicts:
-            due = np.array([cadence.due(step.before.index + 1) for cadence in self.cadences])
+        brood, genes, count = step.brood, self.genes, self.count
+        before = membership(step.before.genomes, genes, count)
+        crossed = membership(brood.crossed, genes, count)
+        mutated = member if self.children_all_survive else membership(brood.mutated, genes, count)
+        values[:, 7:] = observed_terms(step, before, crossed, mutated, mutated)[:, :4]
+        # The theorem speaks of the children; it has nothing to say once they must also compete.
+        if self.children_all_survive:
+            wrong = mismatches(step.before.genomes, genes, count)
             _predict(
                 wrong, step.odds.chances, brood.parents, brood.kept, self.crossed_share,
                 self.crossover_factors, self.orders, self.repair,
-                self.masks, self.mask_chances, self.mask_starts, due, values,
+                self.masks, self.mask_chances, self.mask_starts,
+                self.cadence.due(step.before.index + 1), values,
             )  # fmt: skip
 
 
-def _cadence(population: int, order: int, masks: int) -> Cadence:
-    """Only a high order, under uniform or two-point crossover, makes the expectation costly."""
+def _exact_work(population: int, order: int, masks: int) -> float:
     kinds = min(population, 2**order)
-    work = masks * (kinds + order**2 / 4) if masks else kinds**2 / 2
+    return masks * (kinds + order**2 / 4) if masks else kinds**2 / 2
+
+
+def _cadence(population: int, work: float) -> Cadence:
+    """Only a high order, under uniform or two-point crossover, makes the expectation costly."""
     if work <= _ALWAYS_AFFORDABLE:
         return Cadence(0)
     return Cadence(work / (100 * population), opening=int(100 * _ALWAYS_AFFORDABLE / work))
@@ -105,7 +103,7 @@ def _predict(
     masks: np.ndarray,
     mask_chances: np.ndarray,
     mask_starts: np.ndarray,
-    due: np.ndarray,
+    exact_too: bool,
     values: np.ndarray,
 ) -> None:
     """E[m'] ≥ elite instances + (n - e) α (1 - r δ) S, with α the chance to draw an instance."""
@@ -125,7 +123,7 @@ def _predict(
             crossover_factors[s],
             repair[s, 0],
         )
-        if due[s]:
+        if exact_too:
             start, stop = mask_starts[s], mask_starts[s + 1]
             values[s, 3] = elite_instances + (size - elites) * match_chance(
                 wrong[s], chances, crossed_share,

@@ -26,35 +26,29 @@ class Vitals(Instrument):
             "mean_size",
         ]
 
-    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
         species, genomes = self.species, generation.genomes
-        signature = species.signature(genomes)
-        row = np.empty(len(self.columns))
-        row[0], row[1] = generation.index, generation.evaluations
-        row[-4] = _describe_traits(generation.scores, row[2:])
-        row[-3] = mean_distance(signature) / species.signature_bits
-        row[-2] = largest_clone_share(signature)
-        row[-1] = species.mean_size(genomes)
-        return row
+        out[0], out[1] = generation.index, generation.evaluations
+        _describe(generation.scores, species.signature(genomes), species.signature_bits, out)
+        out[-1] = species.mean_size(genomes)
 
 
 @kernel
-def _describe_traits(scores: np.ndarray, best_and_mean: np.ndarray) -> float:
-    """Fill in two values a trait, and give the standard deviation of fitness."""
+def _describe(scores: np.ndarray, signature: np.ndarray, bits: int, out: np.ndarray) -> None:
     traits, size = scores.shape
-    best = 0
+    best, highest = 0, scores[0, 0]
     for i in range(size):
-        best = i if scores[0, i] > scores[0, best] else best
+        if scores[0, i] > highest:
+            best, highest = i, scores[0, i]
     for trait in range(traits):
         total, defined = 0.0, 0
-        for value in scores[trait]:
-            if not math.isnan(value):
-                total, defined = total + value, defined + 1
-        best_and_mean[2 * trait], best_and_mean[2 * trait + 1] = (
-            scores[trait, best],
-            total / defined,
-        )
-    mean, squares = best_and_mean[1], 0.0
-    for value in scores[0]:
-        squares += (value - mean) ** 2
-    return math.sqrt(squares / size)
+        for i in range(size):
+            if not math.isnan(scores[trait, i]):
+                total, defined = total + scores[trait, i], defined + 1
+        out[2 + 2 * trait], out[3 + 2 * trait] = scores[trait, best], total / defined
+    mean, squares = out[3], 0.0
+    for i in range(size):
+        squares += (scores[0, i] - mean) ** 2
+    out[-4] = math.sqrt(squares / size)
+    out[-3] = mean_distance(signature) / bits
+    out[-2] = largest_clone_share(signature)
