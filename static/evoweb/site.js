@@ -29,6 +29,13 @@
     if (question && !confirm(question)) event.preventDefault();
   });
 
+  // One key for each showing of a page: a double click acts once, but after Back it acts anew.
+  addEventListener("pageshow", () => {
+    for (const input of document.querySelectorAll("[data-once]")) {
+      input.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    }
+  });
+
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
   });

@@ -1,0 +1,83 @@
+"""What a chart is, and what it is made from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.result import Result
+
+Data = dict[str, np.ndarray]  # column name -> values, all of one length
+Figure = dict[str, Any]  # Plotly's own JSON, which is far quicker to build than its objects
+
+TABS = ["overview", "schemas", "price", "information", "population", "model"]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A result, and where its reader is looking."""
+
+    result: Result
+    step: int
+    schema: str | None = None
+    member: int | None = None  # counted from 1
+    baseline: Result | None = None
+    complete: bool = True  # False if the data is only for drawing, where a sample will do
+    _shared: dict[str, Any] = field(default_factory=dict)
+
+    def once(self, key: str, make: Callable[[], Any]) -> Any:
+        """For work that several charts of one scene share."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]
+
+    @cached_property
+    def at(self) -> Any:
+        return self.result.at(self.step)
+
+    @property
+    def step_name(self) -> str:
+        return self.result.settings.step_name
+
+    def history(self, *names: str) -> Data:
+        """The step counter, then those of the columns that this run has."""
+        history = self.result.history
+        return {name: history[name] for name in (self.step_name, *names) if name in history}
+
+
+class Chart(ABC):
+    tab: ClassVar[str]
+    title: ClassVar[str]
+    reading: ClassVar[str]  # one sentence on how to read it
+    formula: ClassVar[tuple[str, ...]]  # lines of LaTeX
+    needs: ClassVar[tuple[str, ...]] = ()  # history columns
+    follows: ClassVar[tuple[str, ...]] = ()  # what else it depends on: step, schema, member
+    per_row: ClassVar[bool] = False  # it discloses single rows of a table
+    wide: ClassVar[bool] = False
+
+    def applies(self, result: Result) -> bool:
+        return all(name in result.history for name in self.needs)
+
+    @abstractmethod
+    def data(self, scene: Scene) -> Data:
+        """Every number, for figure, CSV and API alike."""
+
+    @abstractmethod
+    def draw(self, data: Data, scene: Scene) -> Figure: ...
+
+    def figure(self, scene: Scene) -> Figure:
+        return self.draw(self.data(scene), scene)
+
+    @property
+    def mathml(self) -> list[str]:
+        return [_mathml(line) for line in self.formula]
+
+
+@cache
+def _mathml(latex: str) -> str:
+    from latex2mathml.converter import convert
+
+    return convert(latex, display="block")

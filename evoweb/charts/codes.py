@@ -1,0 +1,63 @@
+"""The code of an error-correcting ensemble."""
+
+import numpy as np
+
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+from evoweb.charts.errors import MAX_NUMBERED_CELLS
+
+DISTANCE = r"d(a, b) = \sum_t [M_{at} \ne M_{bt}]"
+CORRECTS = r"\text{errors corrected} = \left\lfloor \frac{d_{\min} - 1}{2} \right\rfloor"
+
+
+class CodeChart(Chart):
+    tab, needs, follows = "model", ("min_distance",), ("step",)
+
+
+class CodeMatrix(CodeChart):
+    title = "The code matrix"
+    reading = (
+        "Each member learns one column, a split of the classes in two; a row of data gets the "
+        "class whose code word is nearest to the members' answers."
+    )
+    formula = (r"\hat{y} = \arg\min_c \sum_t [h_t(x) \ne M_{ct}]",)
+
+    def data(self, scene: Scene) -> Data:
+        code = np.asarray(scene.at.code, np.uint8)
+        members = (f"member {number}" for number in range(1, code.shape[1] + 1))
+        return d.matrix_data("class", scene.at.classes, members, code)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        classes, code = d.matrix_of(data)
+        look = d.two_colours(d.translucent(d.GREY, 0.18), d.BLUE, "01")
+        gaps = {"xgap": int(code.shape[1] <= 100), "ygap": int(len(code) <= 50)}
+        hover = "Member %{x}: %{z}<extra></extra>"
+        trace = d.heatmap(code, "", x0=1, hovertemplate=hover, **gaps, **look)
+        x = d.axis("Member", showgrid=False, zeroline=False, **d.whole_ticks(code.shape[1]))
+        return d.figure([trace], x, d.labelled_axis("Class", classes, autorange="reversed"))
+
+
+class CodeDistances(CodeChart):
+    title = "Distances between code words"
+    reading = (
+        "The closest pair of classes sets how many members may be wrong on a row without changing"
+        " its prediction."
+    )
+    formula = (DISTANCE, CORRECTS)
+
+    def data(self, scene: Scene) -> Data:
+        classes = scene.at.classes
+        names = (f"to {label}" for label in classes)
+        return d.matrix_data("class", classes, names, np.asarray(scene.at.code_distances))
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        classes, distances = d.matrix_of(data)
+        apart = np.where(np.eye(len(classes)), np.nan, distances)
+        numbers = "%{z}" if len(classes) <= MAX_NUMBERED_CELLS else ""
+        hover = "%{z} bits<extra></extra>"
+        trace = d.heatmap(apart, "bits", zmin=0, zmax=np.nanmax(apart), hovertemplate=hover)
+        least = int(np.nanmin(apart))
+        note = f"Least distance: {least}. Wrong members always corrected: {max(least - 1, 0) // 2}."
+        axis = d.labelled_axis("Class", classes)
+        trace |= {"texttemplate": numbers, "xgap": 1, "ygap": 1}
+        return d.figure([trace], axis, axis | {"autorange": "reversed"}, note)

@@ -1,0 +1,263 @@
+"""The pieces that figures are made of. Every label passes through `plain`."""
+
+import base64
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.records import json_safe
+from evoweb.charts.chart import Data, Figure
+
+Trace = dict[str, Any]
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, on light and on dark.
+BLUE, ORANGE, GREEN, PINK = "#1a80c4", "#e69f00", "#009e73", "#cc79a7"
+RED, SKY, OLIVE, GREY = "#d55e00", "#56b4e9", "#a89f1c", "#8a939f"
+PALETTE = [BLUE, ORANGE, GREEN, PINK, RED, SKY, OLIVE, GREY]
+DASHES = ["solid", "dash", "dot", "dashdot"]
+
+MAX_POINTS = 1200
+MAX_TABLE_ROWS = 100
+MAX_BARS = 15
+MAX_LABEL = 40
+
+
+def plain(text: object) -> str:
+    """Plotly reads tags and %{templates} in labels, and users' text must stay text."""
+    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def shortened(text: object, limit: int = MAX_LABEL) -> str:
+    whole = str(text)
+    return whole if len(whole) <= limit else f"{whole[: limit - 1]}…"
+
+
+def thinned(values: np.ndarray, limit: int = MAX_POINTS) -> np.ndarray:
+    """Which points to draw: both ends, and the lowest and highest of each stretch."""
+    count = len(values)
+    if count <= limit:
+        return np.arange(count)
+    width = -(-count // (limit // 2 - 1))
+    padded = np.pad(values.astype(float), (0, -count % width), "edge").reshape(-1, width)
+    defined, starts = np.isfinite(padded), np.arange(0, count, width)
+    lowest = starts + np.where(defined, padded, np.inf).argmin(axis=1)
+    highest = starts + np.where(defined, padded, -np.inf).argmax(axis=1)
+    return np.unique(np.concatenate([[0, count - 1], lowest, highest]))
+
+
+def spread(count: int, limit: int) -> np.ndarray:
+    """At most `limit` evenly spread indices, the first and last among them."""
+    return np.linspace(0, count - 1, min(count, limit)).round().astype(int)
+
+
+def style(index: int) -> dict[str, Any]:
+    """A colour and dash for the nth of many series."""
+    turn, place = divmod(index, len(PALETTE))
+    return {"color": PALETTE[place], "dash": DASHES[turn % len(DASHES)]}
+
+
+def line(x: np.ndarray, y: np.ndarray, name: str, color: str, **look: Any) -> Trace:
+    drawn = thinned(y)
+    x, y = x[drawn], y[drawn]
+    defined = np.pad(np.isfinite(y), 1)
+    alone = defined[1:-1] & ~defined[:-2] & ~defined[2:]  # a line would not show these at all
+    trace = {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": plain(name)}
+    if alone.any():
+        trace |= {"mode": "lines+markers", "marker": {"size": alone * 5, "line": {"width": 0}}}
+    return trace | {"line": {"color": color, "width": 1.8} | look}
+
+
+def lines(data: Data, names: dict[str, str]) -> list[Trace]:
+    """Those of the named columns that the data has, against its first column."""
+    x = next(iter(data.values()))
+    return [
+        line(x, data[column], name, **style(index))
+        for index, (column, name) in enumerate(names.items())
+        if column in data
+    ]
+
+
+def level(x: np.ndarray, value: float, name: str) -> Trace:
+    """A horizontal line to compare with."""
+    return line(x[[0, -1]], np.full(2, value, float), name, GREY, dash="dash", width=1.4)
+
+
+def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, color: str) -> Trace:
+    drawn = np.union1d(thinned(low, MAX_POINTS // 2), thinned(high, MAX_POINTS // 2))
+    drawn = drawn[np.isfinite(low[drawn] + high[drawn])]
+    return {
+        "type": "scatter",
+        "mode": "none",
+        "x": np.concatenate([x[drawn], x[drawn][::-1]]),
+        "y": np.concatenate([low[drawn], high[drawn][::-1]]),
+        "fill": "toself",
+        "fillcolor": translucent(color, 0.18),
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def translucent(color: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(color[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def points(x: np.ndarray, y: np.ndarray, name: str, color: str, **look: Any) -> Trace:
+    drawn = thinned(y)
+    marker = {"color": color, "size": 5, "opacity": 0.75} | look
+    trace = {"type": "scatter", "mode": "markers", "name": plain(name), "marker": marker}
+    return trace | {"x": x[drawn], "y": y[drawn]}
+
+
+def bars(x: Any, y: Any, name: str, color: str | list[str], **more: Any) -> Trace:
+    return {"type": "bar", "x": x, "y": y, "name": plain(name), "marker": {"color": color}} | more
+
+
+def histogram(values: np.ndarray, name: str, color: str = BLUE, bins: int = 40) -> Trace:
+    values = values[np.isfinite(values)]
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) > bins:
+        gaps = np.diff(distinct)
+        if gaps.min() >= 1 and (distinct % 1 == 0).all() and np.ptp(distinct) < 3 * bins:
+            return bars(distinct, counts, name, color)
+        edges = np.linspace(distinct[0], distinct[-1], bins + 1)
+        distinct, counts = edges[:-1] / 2 + edges[1:] / 2, np.histogram(values, edges)[0]
+    elif len(distinct) > 1 and np.diff(distinct).min() < np.ptp(distinct) / 100:
+        return bars(distinct, counts, name, color, width=np.ptp(distinct) / 100)
+    return bars(distinct, counts, name, color)
+
+
+def axis(title: str, **more: Any) -> dict[str, Any]:
+    return {"title": {"text": plain(title)}} | more
+
+
+def labelled_axis(title: str, labels: Iterable[object], **more: Any) -> dict[str, Any]:
+    """For things drawn at 0, 1, 2..., so that equal or numeric labels keep their places."""
+    texts = [plain(shortened(label, 24)) for label in labels]
+    shown = np.arange(0, len(texts), -(-len(texts) // 26) or 1)
+    ticks = {"tickvals": shown, "ticktext": [texts[index] for index in shown]}
+    return axis(title, showgrid=False, zeroline=False, **ticks, **more)
+
+
+def figure(traces: list[Trace], x: Any, y: Any, note: str = "", **layout: Any) -> Figure:
+    """`x` and `y` are axes or just their titles. `note` is shown as text under the figure."""
+    x, y = (axis(given) if isinstance(given, str) else given for given in (x, y))
+    meta = {"note": note} | layout.pop("meta", {})
+    return json_safe({"data": traces, "layout": {"xaxis": x, "yaxis": y, "meta": meta} | layout})
+
+
+def over_steps(
+    traces: list[Trace], step_name: str, y: Any, note: str = "", **layout: Any
+) -> Figure:
+    """A history, on which the page moves a cursor with the slider."""
+    last = max((trace["x"].max(initial=0) for trace in traces), default=0)
+    x = axis(step_name.capitalize(), hoverformat=",d", **whole_ticks(last))
+    meta = {"cursor": True}
+    return figure(traces, x, y, note, hovermode="x unified", showlegend=True, meta=meta, **layout)
+
+
+def heatmap(matrix: np.ndarray, unit: str, **more: Any) -> Trace:
+    """Sent as bytes, since a matrix as JSON text is several times larger and slower."""
+    cells = np.ascontiguousarray(matrix, "u1" if matrix.dtype == np.uint8 else "<f4")
+    z = {
+        "dtype": cells.dtype.str[1:],
+        "bdata": base64.b64encode(cells.tobytes()).decode(),
+        "shape": ", ".join(map(str, cells.shape)),
+    }
+    colorbar = {"title": {"text": plain(unit), "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    look = {"colorscale": "Viridis", "colorbar": colorbar, "hoverongaps": False}
+    return {"type": "heatmap", "z": z, "name": ""} | look | more
+
+
+def two_colours(low: str, high: str, names: Sequence[str]) -> dict[str, Any]:
+    """The look of a heatmap of zeros and ones."""
+    return {
+        "colorscale": [[0, low], [0.5, low], [0.5, high], [1, high]],
+        "zmin": 0,
+        "zmax": 1,
+        "colorbar": {
+            "tickvals": [0.25, 0.75],
+            "ticktext": list(names),
+            "thickness": 10,
+            "len": 0.25,
+            "outlinewidth": 0,
+        },
+    }
+
+
+def matrix_data(corner: str, rows: Any, names: Iterable[str], matrix: np.ndarray) -> Data:
+    """A matrix as columns: first the rows' labels, then one column for each of `names`."""
+    return {corner: np.asarray(rows)} | dict(zip(names, matrix.T, strict=True))
+
+
+def matrix_of(data: Data) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' labels and the matrix that `matrix_data` was given."""
+    labels, *columns = data.values()
+    return labels, np.column_stack(columns)
+
+
+def table(data: Data, headings: dict[str, str], note: str = "", **meta: Any) -> Figure:
+    """The named columns. The page shows it as a real HTML table."""
+    columns = [data[name] for name in headings if name in data]
+    trace = {
+        "type": "table",
+        "header": {"values": [plain(text) for name, text in headings.items() if name in data]},
+        "cells": {
+            "values": [[_cell(value) for value in column] for column in columns],
+            "align": ["right" if column.dtype.kind in "iuf" else "left" for column in columns],
+        },
+    }
+    return {"data": [trace], "layout": {"meta": {"note": note} | meta}}
+
+
+def _cell(value: Any) -> str:
+    return number(value) if isinstance(value, float | np.number) else plain(value)
+
+
+def number(value: Any) -> str:
+    if value is None or not np.isfinite(float(value)):
+        return "–"
+    whole = abs(value) < 1e15 and (value == round(value) or abs(value) >= 1000)
+    return f"{value:,.0f}" if whole else f"{value:.4g}"
+
+
+def nothing(reason: str) -> Figure:
+    """In place of a chart that has nothing to show at this step."""
+    return {"data": [], "layout": {"meta": {"note": reason}}}
+
+
+def whole_ticks(largest: float) -> dict[str, Any]:
+    """Keeps a short axis of counts from showing fractions."""
+    return {"dtick": 1} if largest < 8 else {}
+
+
+def square(trace: Trace, x: dict[str, Any], y: dict[str, Any], note: str = "") -> Figure:
+    """A symmetric matrix, with its first row on top."""
+    look = {"showgrid": False, "zeroline": False, "constrain": "domain"}
+    y = y | look | {"autorange": "reversed", "scaleanchor": "x"}
+    return figure([trace], x | look, y, note, meta={"height": 470})
+
+
+def shading(start: float, stop: float, label: str) -> dict[str, Any]:
+    place = {"type": "rect", "x0": start, "x1": stop, "yref": "paper", "y0": 0, "y1": 1}
+    look = {"fillcolor": translucent(GREY, 0.13), "line": {"width": 0}, "layer": "below"}
+    return place | look | {"label": {"text": label, "textposition": "middle right", "padding": 6}}
+
+
+def pairs_data(label: str, value: str, pairs: dict[Any, float]) -> Data:
+    return {label: np.array(list(pairs), object), value: np.array(list(pairs.values()), float)}
+
+
+def ranking(data: Data, x: dict[str, Any], y: str, note: str = "") -> Figure:
+    """Horizontal bars for the largest values of what `pairs_data` made."""
+    labels, values = data.values()
+    if not len(labels):
+        return nothing(note or "There is nothing to rank at this step.")
+    top = np.argsort(-np.abs(values), kind="stable")[:MAX_BARS]
+    if len(top) < len(labels):
+        note += f" The largest {len(top)} of {len(labels):,}; the CSV has all."
+    hover = {"hovertext": [plain(label) for label in labels[top]], "hoverinfo": "text+x"}
+    trace = bars(values[top], np.arange(len(top)), "", BLUE, orientation="h", **hover)
+    return figure([trace], x, labelled_axis(y, labels[top], autorange="reversed"), note.strip())

@@ -1,0 +1,150 @@
+"""How well an ensemble predicts."""
+
+import numpy as np
+
+from engine.result import Result
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+
+MAX_NUMBERED_CELLS = 12  # a side; beyond it, numbers in the cells cannot be read
+
+
+def error_axis(result: Result) -> dict[str, object]:
+    title = result.summary["error_measure"]
+    if result.summary["task"] == "regression":
+        return d.axis(title, rangemode="tozero")
+    return d.axis(title, rangemode="tozero", tickformat=".1~%", hoverformat=".1%")
+
+
+class EnsembleChart(Chart):
+    needs = ("round",)
+
+    def has(self, result: Result, part: str) -> bool:
+        return super().applies(result) and getattr(result.at(-1), part) is not None
+
+
+class ErrorByRound(Chart):
+    tab, title = "overview", "Error as members are added"
+    reading = (
+        "Judge by the test error: the ensemble earns its size where that line lies below the "
+        "single pruned tree's."
+    )
+    formula = (
+        r"\text{classes: } \frac{1}{N} \sum_{i=1}^{N} [\hat{y}_i \ne y_i]",
+        r"\text{numbers: } \sqrt{\frac{1}{N} \sum_{i=1}^{N} (\hat{y}_i - y_i)^2}",
+    )
+    needs = ("train_error", "test_error")
+    names = {
+        "test_error": "Test",
+        "train_error": "Training",
+        "oob_error": "Out of bag",
+        "out_of_fold_error": "Out of fold",
+    }
+
+    def data(self, scene: Scene) -> Data:
+        summary, rounds = scene.result.summary, len(scene.result.steps)
+        levels = [key for key in ("tree_test_error", "tree_train_error") if key in summary]
+        tree = {key: np.full(rounds, summary[key], float) for key in levels}
+        return scene.history(*self.names, "member_test_error") | tree
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        x = data[scene.step_name]
+        data = {name: column for name, column in data.items() if np.isfinite(column).any()}
+        traces = d.lines(data, self.names)
+        for key, name, dash in [("test", "test", "dash"), ("train", "training", "dot")]:
+            if (tree := data.get(f"tree_{key}_error")) is not None and len(x) > 1:
+                traces.append(d.line(x, tree, f"One tree, {name}", d.GREY, dash=dash, width=1.4))
+        note = scene.result.summary.get("error_rows") or ""
+        return d.over_steps(traces, scene.step_name, error_axis(scene.result), note)
+
+
+class MemberErrors(Chart):
+    tab, title = "overview", "Each member alone"
+    reading = (
+        "The gap between the dots and the line is what combining gains; it is wide when members "
+        "err on different rows."
+    )
+    formula = ErrorByRound.formula
+    needs = ("member_test_error", "test_error")
+
+    def applies(self, result: Result) -> bool:
+        scored = super().applies(result) and np.isfinite(result.history["member_test_error"]).any()
+        return bool(scored) and len(result.steps) > 1
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self.needs)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        x = data[scene.step_name]
+        alone = d.points(x, data["member_test_error"], "That round's member, test", d.ORANGE)
+        traces = [alone, d.line(x, data["test_error"], "Ensemble, test", d.BLUE)]
+        return d.over_steps(traces, scene.step_name, error_axis(scene.result))
+
+
+class Confusion(EnsembleChart):
+    tab, title = "overview", "Confusion matrix"
+    reading = (
+        "Rows on the diagonal were predicted rightly; any other cell shows which class was taken "
+        "for which."
+    )
+    formula = (r"C_{ab} = |\{ i : y_i = a, \hat{y}_i = b \}|",)
+    follows = ("step",)
+
+    def applies(self, result: Result) -> bool:
+        return super().applies(result) and result.summary.get("task") == "classification"
+
+    def data(self, scene: Scene) -> Data:
+        labels, matrix = scene.at.confusion
+        return d.matrix_data("actual", labels, (f"predicted {label}" for label in labels), matrix)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        labels, matrix = d.matrix_of(data)
+        numbers = "%{z:,d}" if len(labels) <= MAX_NUMBERED_CELLS else ""
+        trace = d.heatmap(matrix, "Rows", zmin=0, texttemplate=numbers, xgap=1, ygap=1)
+        trace["hovertemplate"] = "%{z:,d} rows<extra></extra>"
+        x, y = d.labelled_axis("Predicted class", labels), d.labelled_axis("Actual class", labels)
+        return d.figure([trace], x, y | {"autorange": "reversed"})
+
+
+class Residuals(EnsembleChart):
+    tab, title = "overview", "Residuals"
+    reading = (
+        "A level cloud around zero is good; a slope or a funnel is structure that the model has "
+        "missed."
+    )
+    formula = (r"e_i = y_i - \hat{y}_i",)
+    follows, per_row = ("step",), True
+
+    def applies(self, result: Result) -> bool:
+        return super().applies(result) and result.summary.get("task") == "regression"
+
+    def data(self, scene: Scene) -> Data:
+        actual, predicted = scene.at.residuals
+        return {"actual": actual, "predicted": predicted, "residual": actual - predicted}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        residual = data["residual"]
+        extremes = [residual.argmin(), residual.argmax()]
+        shown = np.union1d(d.spread(len(residual), d.MAX_POINTS - 2), extremes)
+        trace = d.points(data["predicted"][shown], residual[shown], "", d.BLUE, opacity=0.55)
+        note = f"{len(shown):,} of {len(residual):,} rows." * (len(shown) < len(residual))
+        x, y = "Prediction (the target's units)", "Actual less predicted (the target's units)"
+        return d.figure([trace], x, y, note)
+
+
+class Importance(EnsembleChart):
+    tab, title = "overview", "Column importance"
+    reading = (
+        "The longer the bar, the more the members rely on that column; columns that repeat each "
+        "other split their credit."
+    )
+    formula = (r"\text{share}_c = \frac{\text{gain from } c}{\sum_j \text{gain from } j}",)
+
+    def applies(self, result: Result) -> bool:
+        return super().applies(result) and bool(result.at(-1).importance)
+
+    def data(self, scene: Scene) -> Data:
+        return d.pairs_data("column", "share", scene.result.at(-1).importance)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        return d.ranking(data, d.axis("Share of the importance", tickformat=".0%"), "Column")

@@ -1,0 +1,92 @@
+"""One member of an ensemble, drawn: a tree as an indented outline, any other learner as bars."""
+
+from typing import Any
+
+import numpy as np
+
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Data, Figure, Scene
+from evoweb.charts.errors import EnsembleChart
+
+ROW_HEIGHT = 24
+
+
+class MemberDrawing(EnsembleChart):
+    tab, title = "model", "One member, drawn"
+    reading = (
+        "Read a tree from the left, following the branch that fits a row, where thicker branches "
+        "carry more rows; other learners show what they weigh."
+    )
+    formula = (r"\hat{y} = h_t(x)",)
+    follows, wide = ("step", "member"), True
+    per_row = True  # a leaf may hold a single row
+
+    def data(self, scene: Scene) -> Data:
+        drawing = self._drawing(scene)
+        if not drawing.nodes:
+            return d.pairs_data("term", "value", drawing.bars or {})
+        keys = ["parent", "edge", "label", "weight", "leaf"]
+        nodes = {key: np.array([getattr(node, key) for node in drawing.nodes]) for key in keys}
+        return {"node": np.arange(len(drawing.nodes))} | nodes
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        drawing = self._drawing(scene)
+        note = f"{drawing.title}. {drawing.note or ''}".strip()
+        if "node" in data:
+            return _tree(data, note)
+        return d.ranking(data, d.axis("Value"), "Term", note)
+
+    def _drawing(self, scene: Scene) -> Any:
+        """By default the member that the slider's round added."""
+        last = scene.result.at(-1)
+        number = min(max(scene.member or scene.step, 1), len(last.member_names))
+        return scene.once("member", lambda: last.member(number - 1))
+
+
+def _places(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's depth, and its height: a line for each tip, and a fork between its branches."""
+    depth, height, tips = np.zeros(len(parents)), np.zeros(len(parents)), iter(range(len(parents)))
+
+    def place(node: int) -> None:
+        children = np.flatnonzero(parents == node)
+        depth[children] = depth[node] + 1
+        for child in children:
+            place(child)
+        height[node] = height[children].mean() if len(children) else next(tips)
+
+    place(0)
+    return depth, height
+
+
+def _tree(data: Data, note: str) -> Figure:
+    x, y = _places(data["parent"])
+    shares = data["weight"] / max(data["weight"][0], 1e-300)
+    branches = [
+        {
+            "type": "path",
+            "path": f"M{x[parent]},{y[parent]} V{y[node]} H{x[node]}",
+            "line": {"color": d.translucent(d.GREY, 0.6), "width": 1 + 5 * shares[node]},
+            "layer": "below",
+        }
+        for node, parent in enumerate(data["parent"])
+        if parent >= 0
+    ]
+    answers = [d.plain(d.shortened(edge, 22)) + "  " for edge in data["edge"]]
+    labels = [" " + d.plain(d.shortened(label, 28)) for label in data["label"]]
+    hover = [
+        f"{d.plain(edge)}<br>{d.plain(label)}<br>{share:.1%} of the rows"
+        for edge, label, share in zip(data["edge"], data["label"], shares, strict=True)
+    ]
+    nodes = {"type": "scatter", "x": x, "y": y, "cliponaxis": False}
+    marker = {"size": 8, "color": [d.GREEN if leaf else d.BLUE for leaf in data["leaf"]]}
+    traces = [
+        nodes | {"mode": "text", "text": answers, "textposition": "top left", "hoverinfo": "skip"},
+        nodes
+        | {"mode": "markers+text", "text": labels, "textposition": "middle right"}
+        | {"marker": marker, "hovertext": hover, "hoverinfo": "text", "textfont": {"weight": 600}},
+    ]
+    across = d.axis("Depth (questions asked)", dtick=1, range=[-0.1, x.max() + 1], zeroline=False)
+    down = d.axis("Branches", visible=False, range=[y.max() + 0.7, -0.9])
+    meta = {"height": int(90 + ROW_HEIGHT * (y.max() + 1)), "width": int(150 * (x.max() + 1))}
+    across["showgrid"] = False
+    return d.figure(traces, across, down, note, shapes=branches, showlegend=False, meta=meta)

@@ -1,0 +1,134 @@
+"""The individuals of one generation."""
+
+import numpy as np
+
+from engine.result import Result
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+
+MAX_PICTURE_ROWS, MAX_PICTURE_LOCI = 300, 1024
+MAX_SHOWN_GENOME = 256
+
+
+def _fittest_first(scene: Scene) -> np.ndarray:
+    return np.argsort(-scene.at.fitness, kind="stable")
+
+
+class GenePool(Chart):
+    tab, title = "population", "The gene pool"
+    reading = (
+        "One row for each individual, the fittest on top: a solid column is a locus on which the "
+        "population has settled."
+    )
+    formula = (r"\text{cell}(i, k) = \text{bit } k \text{ of the } i \text{th fittest}",)
+    follows, wide = ("step",), True
+
+    def applies(self, result: Result) -> bool:
+        return "schemata" in result.spec
+
+    def data(self, scene: Scene) -> Data:
+        order = _fittest_first(scene)
+        shown = order if scene.complete else order[d.spread(len(order), MAX_PICTURE_ROWS)]
+        bits = scene.at.bits(shown, None if scene.complete else MAX_PICTURE_LOCI)
+        return d.matrix_data("individual", shown, map(str, range(1, bits.shape[1] + 1)), bits)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        _, bits = d.matrix_of(data)
+        size, length = len(scene.at.fitness), scene.at.length
+        look = d.two_colours(d.translucent(d.GREY, 0.18), d.BLUE, "01")
+        place = {"x0": 1, "y0": 1, "dy": (size - 1) / max(len(bits) - 1, 1)}
+        hover = "Rank %{y:.0f}, locus %{x}: %{z}<extra></extra>"
+        trace = d.heatmap(bits, "", hovertemplate=hover, **place, **look)
+        x = d.axis("Locus", showgrid=False, zeroline=False)
+        y = d.axis("Rank by fitness", autorange="reversed", showgrid=False, zeroline=False)
+        note = f"{len(bits)} evenly spread ranks and {bits.shape[1]:,} loci; the CSV has all."
+        return d.figure([trace], x, y, note if bits.shape != (size, length) else "")
+
+
+class Individuals(Chart):
+    tab, title = "population", "Individuals and their parents"
+    reading = (
+        "Fittest first; parents are numbers in the generation before, and a copy names one parent"
+        " twice."
+    )
+    formula = (r"\text{mid} = \frac{f(\text{parent 1}) + f(\text{parent 2})}{2}",)
+    needs, follows, wide = ("best_fitness",), ("step",), True
+    headings = {
+        "individual": "No.",
+        "fitness": "Fitness",
+        "origin": "Origin",
+        "parent_1": "Parent 1",
+        "parent_1_fitness": "Its fitness",
+        "parent_2": "Parent 2",
+        "parent_2_fitness": "Its fitness",
+        "genome": "Genome",
+    }
+
+    def data(self, scene: Scene) -> Data:
+        view = scene.at
+        order = _fittest_first(scene)[: None if scene.complete else d.MAX_TABLE_ROWS]
+        origins = [view.origins[i] + (" + mutation" if view.mutated[i] else "") for i in order]
+        data = {"individual": order, "fitness": view.fitness[order], "origin": np.array(origins)}
+        for side in range(2) if view.generation else ():
+            data[f"parent_{side + 1}"] = view.parents[order, side]
+            data[f"parent_{side + 1}_fitness"] = view.parent_fitness[order, side]
+        return data | {"genome": np.array(view.texts(order), object)}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        genomes = np.array([d.shortened(text, MAX_SHOWN_GENOME) for text in data["genome"]])
+        size = len(scene.at.fitness)
+        note = f"The fittest {len(genomes)} of {size:,}; the CSV has all." * (len(genomes) < size)
+        return d.table(data | {"genome": genomes}, self.headings, note)
+
+
+class Inheritance(Chart):
+    tab, title = "population", "Children against their parents"
+    reading = (
+        "A dot above the line is a child that beat its parents' mean; the closer the dots lie to "
+        "it, the more faithfully fitness is inherited."
+    )
+    formula = Individuals.formula
+    needs, follows = ("price_crossover",), ("step",)
+
+    def data(self, scene: Scene) -> Data:
+        view = scene.at
+        mid = view.parent_fitness.mean(axis=1)
+        return {"origin": np.array(view.origins), "mid_parent": mid, "fitness": view.fitness}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        if scene.at.generation == 0:
+            return d.nothing("Generation 0 was drawn at random, and has no parents.")
+        ends = np.array([data["mid_parent"].min(), data["mid_parent"].max()])
+        traces = [d.line(ends, ends, "Same as parents", d.GREY, dash="dash", width=1)]
+        for origin, colour in [("crossover", d.BLUE), ("copy", d.ORANGE), ("kept", d.GREEN)]:
+            own = np.flatnonzero(data["origin"] == origin)
+            own = own[d.spread(len(own), 400)]
+            x, y = data["mid_parent"][own], data["fitness"][own]
+            traces.append(d.points(x, y, origin.capitalize(), colour, size=7, opacity=0.55))
+        return d.figure(traces, "Parents' mean fitness", "Child's fitness")
+
+
+class Offspring(Chart):
+    tab, title = "population", "Who had the children"
+    reading = (
+        "Each dot is a parent from the generation before; a few dots far above the rest mean "
+        "strong selection, and soon crowding."
+    )
+    formula = (r"k_i = \frac{1}{2} \, |\{ \text{parent slots that hold } i \}|",)
+    needs, follows = ("price_selection",), ("step",)
+
+    def data(self, scene: Scene) -> Data:
+        view = scene.at
+        slots = view.parents.ravel() if view.generation else np.empty(0, int)
+        parents, first, counts = np.unique(slots, return_index=True, return_counts=True)
+        fitness = view.parent_fitness.ravel()[first]
+        return {"parent": parents, "fitness": fitness, "offspring": counts / 2}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        if scene.at.generation == 0:
+            return d.nothing("Generation 0 was drawn at random, and has no parents.")
+        trace = d.points(data["fitness"], data["offspring"], "", d.BLUE, size=7, opacity=0.5)
+        size = len(scene.at.fitness)
+        note = f"{size - len(data['parent']):,} of {size:,} left no child."
+        y = d.axis("Children (a shared child counts half)", rangemode="tozero")
+        return d.figure([trace], "Parent's fitness", y, note)

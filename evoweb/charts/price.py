@@ -1,0 +1,187 @@
+"""Price's equation: what changed the population, and what was to be expected."""
+
+import numpy as np
+
+from engine.result import Result
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+from evoweb.charts.schemas import OneSchemaChart
+
+TERMS = {
+    f"price_{term}": term.capitalize()
+    for term in (
+        "selection", "crossover", "mutation", "survival", "learning", "environment", "migration",
+    )
+}  # fmt: skip
+EQUATION = (
+    r"\Delta \bar{F} = \underbrace{\mathrm{Cov}(k / \bar{k}, F)}_{\text{selection}}"
+    r" + \underbrace{\mathrm{E}(x - \text{mid})}_{\text{crossover}}"
+    r" + \underbrace{\mathrm{E}(y - x)}_{\text{mutation}}"
+    r" + \underbrace{\mathrm{Cov}(s / \bar{s}, y)}_{\text{survival}}",
+    r"k = \text{offspring} \quad \text{mid} = \text{parents' mean} \quad s = \text{times "
+    r"surviving}",
+    r"x = F \text{ after crossover} \quad y = F \text{ after mutation}",
+)
+PREDICTION = (
+    r"E[\Delta \bar{F}] = \underbrace{\mathrm{Cov}(\phi, v)}_{\text{covariance}}"
+    r" + \underbrace{\bar{\phi} - \bar{F}}_{\text{search bias}}",
+    r"\phi = \text{expected } F \text{ of a pair's child} \quad v = \text{the pair's "
+    r"relative rate of mating}",
+)
+PER_STEP = "Change in mean fitness (a generation)"
+
+
+def _observed(data: Data, scene: Scene) -> d.Trace:
+    x = data[scene.step_name]
+    return d.line(x, data["observed_change"], "Observed change", d.GREY, dash="dot")
+
+
+def _summed(data: Data) -> Data:
+    """Row 0 has no step before it, so every sum starts there at 0."""
+    return {
+        name: np.nancumsum(column) if name in TERMS else column for name, column in data.items()
+    }
+
+
+class PriceTerms(Chart):
+    tab, title = "price", "What changed mean fitness"
+    reading = (
+        "Each term is measured for itself, and together they add up to the observed change: above"
+        " zero a force helped, below zero it hurt."
+    )
+    formula, needs = EQUATION, ("price_selection",)
+
+    def data(self, scene: Scene) -> Data:
+        change = np.diff(scene.result.history["mean_fitness"], prepend=np.nan)
+        return scene.history(*TERMS) | {"observed_change": change}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = [*d.lines(data, TERMS), _observed(data, scene)]
+        return d.over_steps(traces, scene.step_name, PER_STEP)
+
+
+class PriceTotals(Chart):
+    tab, title = "price", "The same terms, summed over the run"
+    reading = (
+        "Noise cancels in the sums, leaving how much of the whole gain each force supplied or "
+        "took back."
+    )
+    formula = (r"\bar{F}_g - \bar{F}_0 = \sum_{t=1}^{g} \Delta \bar{F}_t", *EQUATION)
+    needs = ("price_selection",)
+
+    def data(self, scene: Scene) -> Data:
+        mean = scene.result.history["mean_fitness"]
+        return _summed(scene.history(*TERMS)) | {"observed_change": mean - mean[0]}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = [*d.lines(data, TERMS), _observed(data, scene)]
+        return d.over_steps(traces, scene.step_name, "Change in mean fitness since the start")
+
+
+class SelectionAndDrift(Chart):
+    tab, title = "price", "Selection: expected, and drift"
+    reading = (
+        "Drift is the luck of the draw; where it is as large as the expected part, chance steers "
+        "the population as much as fitness does."
+    )
+    formula = (
+        r"\mathrm{Cov}(k / \bar{k}, F) = \underbrace{\mathrm{Cov}(E[k] / \bar{k}, "
+        r"F)}_{\text{expected}}"
+        r" + \underbrace{\mathrm{Cov}((k - E[k]) / \bar{k}, F)}_{\text{drift}}",
+    )
+    needs = ("price_expected_selection", "price_drift")
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self.needs)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        names = dict(zip(self.needs, ["Expected selection", "Drift"], strict=True))
+        return d.over_steps(d.lines(data, names), scene.step_name, PER_STEP)
+
+
+class SchemaPrice(OneSchemaChart):
+    tab, title = "price", "What changed the schema's share"
+    reading = (
+        "The same equation with membership of the schema as the trait, summed over the run: it "
+        "shows whether selection spread the schema or crossover built it."
+    )
+    formula = (r"F_i = 1 \text{ if } i \text{ matches the schema, else } 0", *EQUATION)
+
+    def data(self, scene: Scene) -> Data:
+        history, schema = scene.result.history, self.schema(scene)
+        terms = self.columns(scene, *(term for term in TERMS if f"{term}[{schema}]" in history))
+        share = history[f"schema_count[{schema}]"] / scene.result.spec["population"]
+        sums = {f"summed_{name}": np.nancumsum(terms[name]) for name in terms if name in TERMS}
+        return terms | sums | {"observed_change": share - share[0]}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        names = {f"summed_{term}": name for term, name in TERMS.items()}
+        y = d.axis("Change in its share since the start", tickformat=".0%", hoverformat=".1%")
+        return self.over_steps([*d.lines(data, names), _observed(data, scene)], scene, y)
+
+
+def _estimate(data: Data, column: str, name: str, colour: str) -> list[d.Trace]:
+    """Probes run only now and then in a long run, so the line joins the steps that had one."""
+    probed = np.isfinite(data[column])
+    x, value = next(iter(data.values()))[probed], data[column][probed]
+    margin = 2 * data[f"{column}_error"][probed]
+    return [d.band(x, value - margin, value + margin, colour), d.line(x, value, name, colour)]
+
+
+class PredictedTerms(Chart):
+    tab, title = "price", "Predicted covariance and search bias"
+    reading = (
+        "Estimated from probe matings, with bands of two standard errors: progress stalls where "
+        "the operators' bias cancels what selection gains."
+    )
+    formula = PREDICTION
+    needs = tuple(f"predicted_{t}{e}" for t in ("covariance", "bias") for e in ("", "_error"))
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self.needs)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = _estimate(data, "predicted_covariance", "Covariance", d.BLUE)
+        traces += _estimate(data, "predicted_bias", "Search bias", d.ORANGE)
+        return d.over_steps(traces, scene.step_name, PER_STEP)
+
+
+class PredictedChange(Chart):
+    tab, title = "price", "Predicted against observed"
+    reading = (
+        "Covariance plus search bias predicts the children's mean fitness; the band is the "
+        "estimate's own error, and drift scatters the dots beyond it."
+    )
+    formula = PREDICTION
+    needs = ("predicted_change", "predicted_change_error", "observed_change")
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self.needs)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        seen = d.points(data[scene.step_name], data["observed_change"], "Observed", d.GREY, size=4)
+        traces = [seen, *_estimate(data, "predicted_change", "Predicted", d.BLUE)]
+        return d.over_steps(traces, scene.step_name, "Children's mean fitness less parents'")
+
+
+class InfinitePopulation(Chart):
+    tab, title = "price", "Against an infinite population"
+    reading = (
+        "From the same start, an infinite population follows the smooth path exactly; the run's "
+        "distance from it is the work of chance."
+    )
+    formula = (
+        r"p'(j) = \sum_{k_1, k_2} T(j \leftarrow k_1, k_2) \, v(k_1, k_2) \, p(k_1) \, p(k_2)",
+    )
+
+    def applies(self, result: Result) -> bool:
+        return "infinite_mean_fitness" in result.report
+
+    def data(self, scene: Scene) -> Data:
+        path = scene.result.report["infinite_mean_fitness"][: len(scene.result.steps)]
+        run = {name: column[: len(path)] for name, column in scene.history("mean_fitness").items()}
+        return run | {"infinite_mean_fitness": path}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        names = {"mean_fitness": "This run", "infinite_mean_fitness": "Infinite population"}
+        return d.over_steps(d.lines(data, names), scene.step_name, "Mean fitness")

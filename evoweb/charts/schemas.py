@@ -1,0 +1,168 @@
+"""The schema theorem, set against what happened."""
+
+import numpy as np
+
+from engine.result import Result
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+
+BOUND = r"E[m'] \ge m_{\text{elite}} + (n - e) \, \alpha \, (1 - r \delta) \, S"
+FACTORS = {
+    "selection_factor": "Selection",
+    "crossover_factor": "Crossover",
+    "mutation_factor": "Mutation",
+}
+
+
+def followed_schemas(result: Result) -> dict[str, str]:
+    """Each schema that the history has, and its short label."""
+    prefix = "schema_count["
+    schemas = [name[len(prefix) : -1] for name in result.history if name.startswith(prefix)]
+    return {schema: label(schema) for schema in schemas}
+
+
+def label(schema: str) -> str:
+    """A long schema is named by its defined stretch and the locus, from 1, where that begins."""
+    core = schema.strip("*")
+    if len(schema) <= 12 or not core:
+        return d.shortened(schema)
+    return f"{d.shortened(core)} at {len(schema) - len(schema.lstrip('*')) + 1}"
+
+
+class SchemaChart(Chart):
+    tab = "schemas"
+
+    def applies(self, result: Result) -> bool:
+        return bool(followed_schemas(result))
+
+
+class OneSchemaChart(SchemaChart):
+    follows = ("schema",)
+
+    def columns(self, scene: Scene, *measures: str) -> Data:
+        """The chosen schema's measures, under their names without it."""
+        history, schema = scene.result.history, self.schema(scene)
+        return scene.history() | {name: history[f"{name}[{schema}]"] for name in measures}
+
+    def schema(self, scene: Scene) -> str:
+        followed = followed_schemas(scene.result)
+        return scene.schema if scene.schema and scene.schema in followed else next(iter(followed))
+
+    def over_steps(self, traces: list[d.Trace], scene: Scene, y: object) -> Figure:
+        return d.over_steps(traces, scene.step_name, y, f"Schema {label(self.schema(scene))}.")
+
+
+class SchemaTheorem(OneSchemaChart):
+    title = "Count, bound and exact expectation"
+    reading = (
+        "The count scatters around the exact expectation; the theorem's bound ignores newly "
+        "created instances, so it lies below that, and a single count may fall under it."
+    )
+    formula = (
+        BOUND,
+        r"\alpha = \sum_{i \in \text{schema}} q_i \qquad a(A) = \sum_i q_i \prod_{k \in A} W_{ik}",
+        r"E[m'] = m_{\text{elite}} + (n - e) \left[ (1 - r) \, a(D) + r \sum_M P(M) \, a(D \cap "
+        r"M) \, a(D \setminus M) \right]",
+    )
+
+    def data(self, scene: Scene) -> Data:
+        return self.columns(scene, "schema_count", "schema_bound", "schema_expected")
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        x = data[scene.step_name]
+        traces = [
+            d.line(x, data["schema_bound"], "Theorem's bound", d.GREEN, dash="dot"),
+            d.line(x, data["schema_expected"], "Exact expectation", d.ORANGE),
+            d.points(x, data["schema_count"], "Count", d.BLUE),
+        ]
+        return self.over_steps(traces, scene, d.axis("Instances (individuals)", rangemode="tozero"))
+
+
+class SchemaFactors(OneSchemaChart):
+    title = "The bound's three factors"
+    reading = (
+        "Selection multiplies the instances, and crossover and mutation each spare a share of "
+        "them; where the product is above 1, the schema is expected to spread."
+    )
+    formula = (
+        r"\text{selection} = \frac{n \alpha}{m} \qquad \text{crossover} = 1 - r \delta",
+        r"\text{mutation} = S = (1 - p_m)^o \quad \text{or} \quad 1 - \frac{\mu o}{l}",
+    )
+
+    def data(self, scene: Scene) -> Data:
+        data = self.columns(scene, *(f"schema_{factor}" for factor in FACTORS))
+        return data | {"product": np.prod([data[f"schema_{f}"] for f in FACTORS], axis=0)}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        x = data[scene.step_name]
+        traces = d.lines(data, {f"schema_{factor}": name for factor, name in FACTORS.items()})
+        traces += [d.line(x, data["product"], "Product", d.PINK), d.level(x, 1, "Break-even")]
+        return self.over_steps(traces, scene, "Factor (× a generation)")
+
+
+class SchemaFitness(OneSchemaChart):
+    title = "Mean fitness of its instances"
+    reading = (
+        "Selection favours a schema while its instances are fitter than the population; a gap "
+        "means that it had none."
+    )
+    formula = (r"u = \frac{1}{m} \sum_{i \in \text{schema}} f_i",)
+
+    def data(self, scene: Scene) -> Data:
+        return self.columns(scene, "schema_fitness") | scene.history("mean_fitness")
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        names = {"schema_fitness": "Instances", "mean_fitness": "Whole population"}
+        return self.over_steps(d.lines(data, names), scene, "Mean fitness")
+
+
+class SchemaCounts(SchemaChart):
+    title = "All followed schemas"
+    reading = (
+        "Each line counts the individuals that match one schema: building blocks rise, and their "
+        "rivals die out."
+    )
+    formula = (r"m = |\{ i : x_i \text{ matches the schema} \}|",)
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self._names(scene))
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        y = d.axis("Instances (individuals)", rangemode="tozero")
+        return d.over_steps(d.lines(data, self._names(scene)), scene.step_name, y)
+
+    def _names(self, scene: Scene) -> dict[str, str]:
+        return {f"schema_count[{s}]": name for s, name in followed_schemas(scene.result).items()}
+
+
+class GrowingSchemas(Chart):
+    tab, title = "schemas", "Fastest-growing short schemas"
+    reading = (
+        "The short schemas that the theorem expects to gain the most instances next; follow one "
+        "to see its whole history."
+    )
+    formula = (r"\text{growth} = \frac{n \alpha}{m} \, (1 - r \delta) \, S",)
+    follows, wide = ("step",), True
+    headings = {
+        "short": "Schema",
+        "count": "Instances",
+        "mean_fitness": "Mean fitness",
+        **{factor: f"{name} ×" for factor, name in FACTORS.items()},
+        "growth": "Growth ×",
+    }
+
+    def applies(self, result: Result) -> bool:
+        return "schemata" in result.spec
+
+    def data(self, scene: Scene) -> Data:
+        found = scene.at.growing_schemata()
+        names = ["schema", *list(self.headings)[1:]]
+        return {name: np.array([getattr(schema, name) for schema in found]) for name in names}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        if not len(data["schema"]):
+            return d.nothing("No short schema is expected to grow here. Try an earlier generation.")
+        short = {"short": np.array([label(schema) for schema in data["schema"]])}
+        follow = {"label": "Follow", "form": "follow", "name": "schema"}
+        action = follow | {"values": data["schema"].tolist()}
+        return d.table(data | short, self.headings, action=action)

@@ -1,0 +1,1 @@
+"""The pages about experiments, and what they post and fetch."""

@@ -1,0 +1,71 @@
+"""What the Experiment page's buttons post. Each comes back to the view that it was pressed in."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.utils.html import escape
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from engine.errors import InputError
+from evoweb.access import owned
+from evoweb.experiments import actions
+from evoweb.experiments.models import Experiment, Run
+
+
+def _extend(experiment: Experiment, posted: QueryDict) -> None:
+    more = posted.get("more", "").strip()
+    if not more.isdecimal() or len(more) > 18:
+        raise InputError("should be a whole number, 1 or more.", "more")
+    actions.extend(experiment, int(more))
+
+
+BUTTONS: dict[str, Callable[[Experiment, QueryDict], object]] = {
+    "pause": lambda experiment, _: actions.pause(experiment),
+    "resume": lambda experiment, _: actions.resume(experiment),
+    "retry": lambda experiment, _: actions.retry(experiment),
+    "cancel": lambda experiment, _: actions.cancel(experiment),
+    "baseline": lambda experiment, _: actions.add_baseline(experiment),
+    "rename": lambda experiment, posted: actions.rename(experiment, posted.get("name", "")),
+    "extend": _extend,
+}
+
+
+@require_POST
+def act(request: HttpRequest, pk: str, action: str) -> HttpResponse:
+    experiment = owned(request, Experiment, pk)
+    if action not in BUTTONS:
+        raise Http404("There is no such action.")
+    try:
+        BUTTONS[action](experiment, request.POST)
+    except InputError as error:
+        messages.error(request, f"Could not {action}. {error}")
+    return _back(request, experiment)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: str) -> HttpResponse:
+    experiment = owned(request, Experiment, pk)
+    actions.delete(experiment)
+    messages.success(request, f"Deleted “{experiment}”.")
+    return redirect("home")
+
+
+@require_POST
+def add_schema(request: HttpRequest, pk: int) -> HttpResponse:
+    """Posted by htmx, so that a refusal stands beside the input and keeps what was typed."""
+    run, schema = owned(request, Run, pk), request.POST.get("schema", "").strip()
+    try:
+        actions.add_schema(run, schema)
+    except InputError as error:
+        return HttpResponse(escape(error.reason[:1].upper() + error.reason[1:]))
+    view = QueryDict(mutable=True)
+    view.update({"run": str(run.pk), "tab": "schemas", "schema": schema})
+    return HttpResponseClientRedirect(f"{run.experiment.get_absolute_url()}?{view.urlencode('*')}")
+
+
+def _back(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    view = QueryDict(request.POST.get("view", "")).urlencode()
+    return redirect(experiment.get_absolute_url() + (view and f"?{view}"))

@@ -1,0 +1,84 @@
+"""The Experiment page. It holds the charts' frames, and the browser fetches their figures."""
+
+import json
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from engine.result import Result
+from engine.spec import stored_spec
+from evoweb import charts
+from evoweb.access import owned
+from evoweb.charts.schemas import followed_schemas
+from evoweb.experiments import replays, stored
+from evoweb.experiments.models import Experiment, Run, overall_status
+from evoweb.experiments.wording import facts
+from evoweb.jobs.models import ACTIVE, Status
+from evoweb.jobs.wakeups import worker_alive
+
+REMARKS = ["stop_note", "error_rows", "model_rows"]  # sentences in a summary
+RUNS_OFFERED = 200  # around the one shown
+
+
+@require_safe
+def experiment(request: HttpRequest, pk: str) -> HttpResponse:
+    experiment = owned(request, Experiment.objects.select_related("dataset"), pk)
+    counts = experiment.run_counts()  # first, so that "finished" never heads older results
+    run = _chosen_run(request, experiment)
+    result, jobs = stored.result(run), replays.schema_jobs(run)
+    active = any(counts[status] for status in ACTIVE)
+    busy = active or any(job.is_active for job in jobs)
+    settings = stored_spec(run.spec)
+    context = {
+        "experiment": experiment,
+        "status": overall_status(counts),
+        "counts": dict(counts),
+        "active": active,
+        "busy": busy,
+        "no_worker": busy and not worker_alive(),
+        "run": run,
+        "runs": _runs_near(run) if counts.total() > 1 else [],
+        "settings": settings,
+        "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
+        "facts": facts(run.summary, run.seconds),
+        "remarks": [run.summary[key] for key in REMARKS if run.summary.get(key)],
+        "can_extend": run.spec.get(settings.length_key) is not None
+        and run.status not in (Status.CANCELLED, Status.FAILED),
+        "offers_baseline": hasattr(settings, "baseline")
+        and not experiment.runs.filter(is_baseline=True).exists(),
+        "schema_jobs": jobs,
+        "schemas": followed_schemas(result) if result else [],
+        "tabs": charts.by_tab(result) if result else {},
+        "state": _state(run, result) if result else {},
+    }
+    return render(request, "experiments/experiment.html", context)
+
+
+def _chosen_run(request: HttpRequest, experiment: Experiment) -> Run:
+    if "run" in request.GET:
+        return owned(request, experiment.runs.all(), request.GET["run"])
+    return experiment.runs.all()[0]
+
+
+def _runs_near(run: Run) -> list[Run]:
+    runs = run.experiment.runs.defer("spec", "summary", "versions")
+    first = max(0, runs.filter(pk__lt=run.pk).count() - RUNS_OFFERED // 2)
+    return list(runs[first : first + RUNS_OFFERED])
+
+
+def _state(run: Run, result: Result) -> dict[str, Any]:
+    """What the page's script needs. The slider stops where no replay is needed."""
+    baseline = run.experiment.runs.filter(is_baseline=True).values_list("revision", flat=True)
+    return {
+        "revision": f"{run.revision}/{baseline.first()}",
+        "stepName": result.settings.step_name,
+        "first": int(result.steps[0]),
+        "last": int(result.steps[-1]),
+        "stops": stored.kept_steps(run) or list(result.steps),
+        "canReplay": not run.replay_error and not run.experiment.lost_its_table,
+        "figuresUrl": reverse("figures", args=[run.pk]),
+        "replayUrl": reverse("replay", args=[run.pk]),
+    }

@@ -1,0 +1,32 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from evoweb.experiments.models import Experiment
+from evoweb.experiments.presets import PRESETS
+from evoweb.experiments.wording import scores
+from evoweb.jobs.models import ACTIVE
+from evoweb.jobs.wakeups import worker_alive
+
+PAGE_SIZE = 12
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    search = request.GET.get("q", "").replace("\0", "").strip()[:200]
+    found = Experiment.objects.listed().filter(owner=request.user.pk).defer("spec", "sweep")
+    for word in search.split():
+        found = found.filter(name__icontains=word)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [(item, scores(getattr(item, "summary", None) or {})[:1]) for item in page]
+    busy = any(item.status in ACTIVE for item in page)
+    context = {
+        "search": search,
+        "page": page,
+        "rows": rows,
+        "busy": busy,
+        "no_worker": busy and not worker_alive(),
+        "presets": PRESETS,
+    }
+    return render(request, "experiments/home.html", context)

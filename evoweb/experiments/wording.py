@@ -1,0 +1,57 @@
+"""Results and durations in words, for the top of a page and for lists."""
+
+from typing import Any
+
+from evoweb.charts.drawing import number
+
+STOP_REASONS = {
+    "generations": "Ran all generations",
+    "members": "Built all members",
+    "target_fitness": "Reached the target",
+    "max_evaluations": "Used all evaluations",
+    "max_seconds": "Ran out of time",
+}
+SCORES = {  # the first one that a summary has is its headline
+    "test_r2": "Test R²",
+    "test_error": "Test error",
+    "best_fitness": "Best fitness",
+    "oob_r2": "Out-of-bag R²",
+    "oob_error": "Out-of-bag error",
+    "train_r2": "Training R²",
+    "train_error": "Training error",
+}
+
+
+def scores(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    """With an R², errors are in the target's units; otherwise they are shares of rows."""
+    are_shares = not any(key.endswith("_r2") for key in summary)
+    return [
+        (label, f"{value:.1%}" if are_shares and key.endswith("_error") else number(value))
+        for key, label in SCORES.items()
+        if (value := summary.get(key)) is not None
+    ]
+
+
+def facts(summary: dict[str, Any], seconds: float) -> list[tuple[str, str]]:
+    found = scores(summary)
+    if "evaluations" in summary:
+        found.append(("Evaluations", number(summary["evaluations"])))
+    found.append(("Computing time", duration(seconds)))
+    if reason := summary.get("stop_reason"):
+        found.append(("Ended", STOP_REASONS.get(reason, reason.replace("_", " ").capitalize())))
+    return found
+
+
+def duration(seconds: float) -> str:
+    for unit, size in [("days", 86_400), ("h", 3600), ("min", 60), ("s", 1)]:
+        if seconds >= size * (1 if unit == "s" else 2):
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{seconds * 1000:.0f} ms"
+
+
+def rough_duration(seconds: float) -> str:
+    return (
+        "under a second"
+        if seconds < 1
+        else f"about {duration(float(f'{seconds:.1g}'))}".replace(".0 ", " ")
+    )

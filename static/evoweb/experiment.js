@@ -1,0 +1,184 @@
+// The Experiment page. The address holds what the reader has chosen: tab, step, schema and member.
+// Without a step, the page follows the latest one.
+
+import { drawFigure, moveCursor } from "./figures.js";
+import { keepLive, pause } from "./live.js";
+
+const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const chosen = new URLSearchParams(location.search);
+
+let run = readRun();
+let playing = false;
+let drawing = null;
+
+function readRun() {
+  return JSON.parse(byId("run-state").textContent);
+}
+
+function currentTab() {
+  const tabs = all("[data-tab]").map((link) => link.dataset.tab);
+  return tabs.includes(chosen.get("tab")) ? chosen.get("tab") : tabs[0];
+}
+
+function currentStep() {
+  const wanted = Number.parseInt(chosen.get(run.stepName));
+  if (Number.isNaN(wanted)) return run.last;
+  const step = Math.min(Math.max(wanted, run.first), run.last);
+  return run.canReplay ? step : run.stops[nearestStop(step)];
+}
+
+function nearestStop(step) {
+  const distances = run.stops.map((stop) => Math.abs(stop - step));
+  return distances.indexOf(Math.min(...distances));
+}
+
+function choose(key, value) {
+  if (key === run.stepName && value >= run.last) chosen.delete(key);
+  else chosen.set(key, value);
+  history.replaceState(null, "", `?${chosen}`);
+  return show();
+}
+
+/** The parameters that a chart's data depends on. */
+function query(follows) {
+  const parameters = new URLSearchParams();
+  if (follows.includes("step") && chosen.has(run.stepName)) parameters.set("step", currentStep());
+  for (const key of ["schema", "member"]) {
+    if (follows.includes(key) && chosen.has(key)) parameters.set(key, chosen.get(key));
+  }
+  return parameters;
+}
+
+const wantedOf = (card) => `${run.revision} ${query(card.dataset.follows)}`;
+
+function show() {
+  if (!run.stops) return undefined;
+  showControls();
+  drawing ??= drawStaleCharts().finally(() => (drawing = null));
+  return drawing;
+}
+
+function showControls() {
+  const [tab, step] = [currentTab(), currentStep()];
+  for (const link of all("[data-tab]")) link.ariaCurrent = link.dataset.tab === tab ? "page" : null;
+  for (const panel of all("[data-panel]")) panel.hidden = panel.dataset.panel !== tab;
+  for (const input of all("[data-choose]")) {
+    if (chosen.has(input.name) && input !== document.activeElement) input.value = chosen.get(input.name);
+  }
+  Object.assign(byId("slider"), { max: run.stops.length - 1, value: nearestStop(step) });
+  byId("slider").ariaValueText = `${run.stepName} ${step}`;
+  Object.assign(byId("step"), { min: run.first, max: run.last });
+  if (document.activeElement !== byId("step")) byId("step").value = step;
+  byId("last-step").textContent = run.last.toLocaleString("en");
+  byId("play").textContent = playing ? "Stop" : "Play";
+  for (const card of visibleCards()) {
+    moveCursor(card.querySelector(".plot"), step);
+    card.querySelector("a[download]").search = query(card.dataset.follows);
+  }
+}
+
+const visibleCards = () => all(`[data-panel="${currentTab()}"] [data-chart]`);
+
+// One request at a time: however fast the slider moves, the next asks for where it is by then.
+async function drawStaleCharts() {
+  for (;;) {
+    const cards = visibleCards().filter((card) => card.dataset.drawn !== wantedOf(card));
+    if (!cards.length) return tell("");
+    try {
+      await drawCards(cards);
+    } catch (error) {
+      return tell(`The charts could not be loaded. ${error.message} Choose the tab again to retry.`);
+    }
+  }
+}
+
+async function drawCards(cards) {
+  const wanted = cards.map(wantedOf);
+  const parameters = query(["step", "schema", "member"]);
+  for (const card of cards) parameters.append("chart", card.dataset.chart);
+  const { figures, step } = await fetchJson(`${run.figuresUrl}?${parameters}`);
+  for (const [index, card] of cards.entries()) {
+    const figure = figures[card.dataset.chart];
+    card.classList.toggle("waiting", !figure);
+    if (!figure || !card.checkVisibility()) continue;
+    const view = query(card.dataset.follows.replace("step", "")).toString();
+    await drawFigure(card.querySelector(".plot"), figure, view);
+    moveCursor(card.querySelector(".plot"), currentStep());
+    card.dataset.drawn = wanted[index];
+    card.querySelector("[data-step-label]")?.replaceChildren(`${run.stepName} ${step}`);
+  }
+  if (Object.values(figures).includes(null)) await replay(step);
+}
+
+async function replay(step) {
+  const body = new URLSearchParams({ step });
+  const headers = JSON.parse(document.body.getAttribute("hx-headers"));
+  const { message, possible } = await fetchJson(run.replayUrl, { method: "POST", body, headers });
+  tell(message);
+  if (possible) return pause(150);
+  run.canReplay = false;
+  return showControls();
+}
+
+async function fetchJson(url, options) {
+  const response = await fetch(url, options);
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return response.json();
+}
+
+function tell(message) {
+  Object.assign(byId("chart-status"), { textContent: message, hidden: !message });
+}
+
+async function togglePlay() {
+  const turn = (playing = playing ? false : Symbol());
+  showControls();
+  let step = currentStep() >= run.last ? run.first : currentStep();
+  while (turn && playing === turn) {
+    if (step >= run.last) playing = false;
+    await Promise.all([choose(run.stepName, step), pause(160)]);
+    step = run.stops.find((stop) => stop > currentStep()) ?? run.last;
+  }
+}
+
+function goTo(step) {
+  playing = false;
+  choose(run.stepName, Math.max(Math.round(step), run.first));
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("[data-tab]");
+  if (link && !event.ctrlKey && !event.metaKey) {
+    event.preventDefault();
+    choose("tab", link.dataset.tab);
+    dispatchEvent(new Event("resize")); // plots that were hidden have missed any change of width
+  }
+  if (event.target.id === "play") togglePlay();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "slider") goTo(run.stops[target.value]);
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "step" && target.value) goTo(target.valueAsNumber);
+  if (target.matches("[data-choose]")) choose(target.name, target.value);
+  if (target.id === "run") {
+    chosen.set("run", target.value);
+    location.search = chosen;
+  }
+});
+
+document.addEventListener("stepchosen", ({ detail }) => goTo(detail));
+
+// An action comes back to the same view.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.matches("[data-keeps-view]")) formData.set("view", chosen);
+});
+
+show();
+keepLive(() => {
+  run = readRun();
+  show();
+});

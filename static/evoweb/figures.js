@@ -1,0 +1,120 @@
+// Draws the server's figures in the page's theme. Nothing here knows about experiments.
+
+const CONFIG = {
+  responsive: true,
+  displaylogo: false,
+  showSendToCloud: false,
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+  toImageButtonOptions: { format: "svg" },
+};
+
+let template = null;
+const drawn = new WeakMap(); // plot element -> its figure
+
+function themeTemplate() {
+  const style = getComputedStyle(document.body);
+  const colour = (name) => style.getPropertyValue(`--${name}`).trim();
+  const axis = {
+    automargin: true,
+    gridcolor: colour("grid"),
+    zerolinecolor: colour("edge"),
+    linecolor: colour("line"),
+    title: { standoff: 8, font: { size: 12 } },
+    exponentformat: "power",
+  };
+  const surface = colour("surface");
+  return {
+    layout: {
+      font: { family: style.fontFamily, size: 11, color: colour("muted") },
+      paper_bgcolor: surface,
+      plot_bgcolor: surface,
+      margin: { l: 54, r: 12, t: 12, b: 42 },
+      xaxis: axis,
+      yaxis: axis,
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { color: colour("text") } },
+      hoverlabel: { bgcolor: surface, bordercolor: colour("edge"), font: { color: colour("text") }, namelength: -1 },
+      modebar: { orientation: "v", bgcolor: surface, color: colour("edge"), activecolor: colour("accent") },
+    },
+  };
+}
+
+/** While `view` stays the same, a new figure keeps the reader's zoom and hidden series. */
+export async function drawFigure(plot, figure, view = "") {
+  const [first] = figure.data;
+  const meta = figure.layout.meta;
+  plot.closest("figure").querySelector(".note").textContent = meta.note;
+  plot.classList.toggle("as-text", !first || first.type === "table");
+  if (!first || first.type === "table") {
+    Plotly.purge(plot);
+    drawn.delete(plot);
+    return plot.replaceChildren(...(first ? [asTable(first, meta)] : []));
+  }
+  const isNew = !drawn.has(plot);
+  if (isNew) plot.replaceChildren();
+  drawn.set(plot, { figure, view });
+  plot.style.height = meta.height ? `${meta.height}px` : "";
+  plot.style.minWidth = meta.width ? `${meta.width}px` : "";
+  template ??= themeTemplate();
+  const layout = { ...structuredClone(figure.layout), template, uirevision: `view ${view}` };
+  await Plotly.react(plot, figure.data, layout, CONFIG);
+  if (isNew && meta.cursor) addCursor(plot);
+}
+
+function asTable({ header, cells }, { action }) {
+  const table = document.createElement("table");
+  const addCell = (row, tag, text, column) => {
+    const cell = row.appendChild(document.createElement(tag));
+    cell.textContent = unescaped(text);
+    if (cells.align[column] === "right") cell.className = "number";
+    else if (tag === "td") cell.className = "mono";
+    return cell;
+  };
+  const head = table.createTHead().insertRow();
+  if (action) addCell(head, "th", action.label);
+  header.values.forEach((text, column) => addCell(head, "th", text, column));
+  const body = table.createTBody();
+  cells.values[0].forEach((_, index) => {
+    const row = body.insertRow();
+    if (action) row.insertCell().append(actionButton(action, action.values[index]));
+    cells.values.forEach((values, column) => addCell(row, "td", values[index], column));
+  });
+  const scroller = Object.assign(document.createElement("div"), { className: "scroll", tabIndex: 0 });
+  scroller.append(table);
+  return scroller;
+}
+
+function actionButton({ label, form, name }, value) {
+  const button = Object.assign(document.createElement("button"), { name, value, className: "small" });
+  button.textContent = label;
+  button.setAttribute("form", form);
+  return button;
+}
+
+const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&", "&#123;": "{" };
+const unescaped = (text) => text.replace(/&(lt|gt|amp|#123);/g, (entity) => ENTITIES[entity]);
+
+// The cursor is an element over the plot, because moving a Plotly shape redraws the whole figure.
+function addCursor(plot) {
+  plot.append(Object.assign(document.createElement("div"), { className: "cursor", hidden: true }));
+  plot.on("plotly_afterplot", () => moveCursor(plot, plot.cursorStep));
+  plot.on("plotly_click", ({ points }) => {
+    plot.dispatchEvent(new CustomEvent("stepchosen", { detail: points[0].x, bubbles: true }));
+  });
+}
+
+export function moveCursor(plot, step) {
+  plot.cursorStep = step;
+  const cursor = plot.querySelector(".cursor");
+  if (!cursor || step === undefined) return;
+  const { xaxis, yaxis } = plot._fullLayout;
+  const x = xaxis.c2p(step);
+  cursor.hidden = !(x >= -1 && x <= xaxis._length + 1);
+  cursor.style.cssText = `left: ${xaxis._offset + x}px; top: ${yaxis._offset}px; height: ${yaxis._length}px`;
+}
+
+document.addEventListener("themechange", () => {
+  template = null;
+  for (const plot of document.querySelectorAll(".plot")) {
+    if (drawn.has(plot)) drawFigure(plot, drawn.get(plot).figure, drawn.get(plot).view);
+  }
+});

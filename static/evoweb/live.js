@@ -1,0 +1,37 @@
+// Keeps a page up to date: fetches it again, and replaces each part whose data-live has changed.
+
+export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+
+export async function fetchPage(url, options) {
+  const response = await fetch(url, options);
+  if (response.redirected || response.status === 404) location.reload(); // signed out, or deleted
+  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+function replaceChangedParts(page) {
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (!fresh || fresh.dataset.live === part.dataset.live) continue;
+    const focused = part.contains(document.activeElement) && document.activeElement.id;
+    part.replaceWith(fresh);
+    htmx.process(fresh);
+    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  }
+}
+
+/** Goes on while some part of the page carries data-busy. It asks often at first, then less. */
+export async function keepLive(afterUpdate = () => {}) {
+  const offline = document.getElementById("offline");
+  for (let turn = 0; document.querySelector("[data-busy]"); turn++) {
+    await pause(Math.min(100 + 50 * turn, 1000));
+    if (document.hidden) continue;
+    try {
+      replaceChangedParts(await fetchPage(location.href));
+      offline.hidden = true;
+      await afterUpdate();
+    } catch {
+      offline.hidden = false;
+    }
+  }
+}

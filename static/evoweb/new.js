@@ -1,0 +1,61 @@
+// The New page asks the server for defaults, errors and the estimate whenever something changes.
+
+import { fetchPage } from "./live.js";
+
+const form = document.getElementById("new");
+let edits = 0;
+let needsNewControls = false;
+let timer;
+
+async function refresh(edit) {
+  const turn = edits;
+  const body = new FormData(form);
+  body.set("edit", edit);
+  form.ariaBusy = "true";
+  const page = await fetchPage(location.pathname, { method: "POST", body });
+  if (turn !== edits) return; // a later answer will cover this one
+  if (needsNewControls) replaceControls(page);
+  else updateInPlace(page);
+  needsNewControls = false;
+  document.getElementById("outlook").replaceChildren(...page.getElementById("outlook").childNodes);
+  form.ariaBusy = null;
+}
+
+function replaceControls(page) {
+  const focused = document.activeElement.id;
+  for (const fold of form.querySelectorAll("#controls details[open]")) {
+    page.getElementById(fold.id)?.setAttribute("open", "");
+  }
+  document.getElementById("controls").replaceWith(page.getElementById("controls"));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+// While someone types, no input is replaced, so the caret and a click under way are safe.
+function updateInPlace(page) {
+  for (const input of form.querySelectorAll("[placeholder]")) {
+    const fresh = page.getElementById(input.id);
+    if (fresh) Object.assign(input, { placeholder: fresh.placeholder, ariaInvalid: fresh.ariaInvalid });
+  }
+  for (const error of form.querySelectorAll("#controls .error")) {
+    error.textContent = page.getElementById(error.id)?.textContent ?? "";
+    error.hidden = !error.textContent;
+    if (!error.hidden) error.closest("details")?.setAttribute("open", "");
+  }
+}
+
+function schedule(changesControls, edit = "refresh") {
+  edits++;
+  needsNewControls ||= changesControls;
+  clearTimeout(timer);
+  timer = setTimeout(() => refresh(edit), changesControls ? 0 : 350);
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target.closest("#controls")) schedule(target.matches("select, [type=radio], [type=checkbox]"));
+});
+
+form.addEventListener("click", ({ target }) => {
+  if (target.dataset.edit) schedule(true, target.dataset.edit);
+});
+
+form.querySelector("[aria-invalid=true]")?.focus();
