@@ -10,8 +10,8 @@ from pathlib import Path
 from engine.errors import InputError
 from evoweb.versions import VERSION
 
-OWN_COMMANDS = {"up", "run", "link", "token", "worker"}
-NEED_NO_SITE = {"run"}
+OWN_COMMANDS = {"up", "run", "predict", "link", "token", "worker"}
+NEED_NO_SITE = {"run", "predict"}
 
 
 def main() -> None:
@@ -82,7 +82,14 @@ def parser(wanted: str) -> argparse.ArgumentParser:
 
         add_reading_flags(run)
 
-    command("predict", "print a saved model's predictions for a table, as CSV")
+    predict = command("predict", "print a saved model's predictions for a table, as CSV")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a .evoweb file")
+    predict.add_argument("file", type=Path, metavar="FILE", help="rows, matched by column name")
+    if wanted == "predict":
+        from engine.data.flags import add_reading_flags
+
+        add_reading_flags(predict, for_training=False)
+
     for name, secret in [("link", "a new one-time sign-in link"), ("token", "a new API token")]:
         printer = command(name, f"print {secret}")
         printer.add_argument("user", nargs="?", metavar="USER", help="default: the first account")

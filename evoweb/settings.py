@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "evoweb.datasets",
     "evoweb.experiments",
     "evoweb.jobs",
+    "evoweb.predictions",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -8,5 +8,6 @@ urlpatterns = [
     path("api/", api_urls()),
     path("accounts/", include("evoweb.accounts.urls")),
     path("datasets/", include("evoweb.datasets.urls")),
+    path("predictions/", include("evoweb.predictions.urls")),
     path("", include("evoweb.experiments.urls")),
 ]

@@ -24,7 +24,7 @@ class LayoutForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
-        for name in LayoutForm.base_fields:
+        for name in LayoutForm.base_fields.keys() & self.fields.keys():
             self.fields[name].help_text = ReadOptions.model_fields[name].description or ""
             self.fields[name].widget.attrs["placeholder"] = "Automatic"
 
@@ -42,6 +42,13 @@ class UploadForm(LayoutForm):
 
     def options(self) -> dict[str, Any]:
         return self.layout() | {"target": self.cleaned_data["target"] or None}
+
+
+class RowsForm(LayoutForm):
+    """A file to predict for."""
+
+    file = forms.FileField(allow_empty_file=True)
+    dates = None  # type: ignore[assignment]
 
 
 class ReadingForm(LayoutForm):

@@ -45,5 +45,5 @@ def test_friedman_1_has_the_mean_and_spread_of_scikit_learn_s():
 
 
 def test_a_generated_table_too_large_for_memory_is_refused():
-    with pytest.raises(engine.InputError, match="rows: .* cells"), naming_the_field():
+    with pytest.raises(engine.InputError, match=r"rows: .* cells"), naming_the_field():
         TABLES["noisy_xor"](rows=2_000_000, decoys=4000)

@@ -76,7 +76,7 @@ def test_a_workbook_s_table_is_found_among_notes_titles_and_empty_sheets():
 
 def test_two_sheets_of_data_are_asked_about():
     book = workbook(train=ROWS, test=ROWS[:11])
-    with pytest.raises(Ambiguous, match="'train'.*'test'"):
+    with pytest.raises(Ambiguous, match=r"'train'.*'test'"):
         engine.read_table(book)
     assert len(engine.read_table(book, sheet="test").frame) == 10
     with pytest.raises(engine.InputError, match="Did you mean 'test'"):

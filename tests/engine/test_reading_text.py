@@ -145,7 +145,7 @@ def test_names_that_are_numbers_are_still_names(names):
 
 def test_a_first_line_that_could_be_names_or_data_is_asked_about():
     text = "0.5,0.7,0.2,kind\n" + "1.5,2.5,3.5,a\n2.5,1.5,0.5,b\n" * 10
-    with pytest.raises(Ambiguous, match="Line 1 .* column names or a row of data"):
+    with pytest.raises(Ambiguous, match=r"Line 1 .* column names or a row of data"):
         read(text)
     assert (len(read(text, header=1).frame), len(read(text, header=0).frame)) == (20, 21)
 

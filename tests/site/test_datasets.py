@@ -1,0 +1,184 @@
+import gzip
+import io
+import threading
+
+import openpyxl
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from evoweb.datasets import isolation
+from evoweb.datasets.models import Contents, Dataset, Upload
+from evoweb.experiments.models import Experiment
+
+ROWS = [f"{n + 1},{n * 7 % 10}.5,{['red', 'blue'][n % 2]},{n % 3}\n" for n in range(30)]
+PLOTS = ("id,size,colour,grade\n" + "".join(ROWS)).encode()
+ONE_OR_A_THOUSAND = b"mass;kind\n1,250;a\n2,500;b\n750;a\n"
+
+
+def send(client, url, data=PLOTS, name="plots.csv", **fields):
+    return client.post(url, {"file": SimpleUploadedFile(name, data), **fields})
+
+
+def post_json(api, url, body):
+    return api.post(url, body, content_type="application/json")
+
+
+def start(api, dataset, **more):
+    body = {"name": "Plots", "spec": {"method": "tree"}, "dataset": str(dataset.pk), **more}
+    reply = post_json(api, "/api/experiments", body)
+    assert reply.status_code == 201, reply.content
+    return Experiment.objects.get(pk=reply.json()["id"])
+
+
+@pytest.fixture
+def dataset(api):
+    return Dataset.objects.get(pk=send(api, "/api/datasets").json()["id"])
+
+
+def test_an_upload_leads_to_its_preview(owner_client):
+    page = owner_client.get(send(owner_client, "/datasets/").url).text
+    assert "Classification, 3 classes" in page
+    assert "<strong>id</strong> (an identifier)" in page
+    assert f"/new?dataset={Dataset.objects.get().pk}" in page
+
+
+@pytest.mark.parametrize("data", [PLOTS, gzip.compress(PLOTS)], ids=["here", "in a child process"])
+def test_a_table_from_the_api_can_be_used_at_once(api, work, data):
+    reply = send(api, "/api/datasets", data, target="colour", types='{"grade": "category"}').json()
+    assert (reply["rows"], reply["target"], reply["columns"][3]["type"]) == (
+        30,
+        "colour",
+        "category",
+    )
+    assert api.get(f"/api/datasets/{reply['id']}").json()["columns"] == reply["columns"]
+    experiment = start(api, Dataset.objects.get())
+    work()
+    assert experiment.status == "finished"
+
+
+@pytest.mark.parametrize(
+    ("data", "fields", "message"),
+    [
+        (b"", {}, "empty"),
+        (PLOTS, {"target": "color"}, "Did you mean 'colour'"),
+        (PLOTS, {"types": "{"}, "JSON"),
+        (PLOTS, {"header": "x"}, "header"),
+        (gzip.compress(b"a,b\n"), {}, "no rows"),
+        (gzip.compress(ONE_OR_A_THOUSAND), {}, "Set the option decimal"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_stored(api, data, fields, message):
+    reply = send(api, "/api/datasets", data, **fields)
+    assert reply.status_code == 422
+    assert message in reply.json()["detail"]
+    assert not Upload.objects.exists()
+
+
+def test_a_refused_upload_keeps_what_was_typed(owner_client):
+    page = send(owner_client, "/datasets/", target="color").text
+    assert 'value="color"' in page and "There is no column" in page
+
+
+def test_large_files_past_the_queue_s_length_are_told_to_come_back(api, monkeypatch):
+    monkeypatch.setattr(isolation, "_admitted", threading.BoundedSemaphore(0))
+    assert send(api, "/api/datasets", gzip.compress(PLOTS)).status_code == 429
+    assert send(api, "/api/datasets").status_code == 201
+
+
+def test_an_ambiguous_file_waits_for_an_answer(owner_client, api):
+    url = send(owner_client, "/datasets/", ONE_OR_A_THOUSAND).url
+    assert "more than one way" in owner_client.get(url).text
+    assert "needs a choice" in owner_client.get("/datasets/").text
+    unread = {"spec": {"method": "tree"}, "dataset": str(Dataset.objects.get().pk)}
+    assert "not read yet" in post_json(api, "/api/experiments", unread).json()["detail"]
+    owner_client.post(url, {"choice": "comma"})
+    assert Dataset.objects.get().table().frame["mass"].tolist() == [1.25, 2.5, 750]
+
+
+def test_changes_make_a_new_version_and_runs_keep_theirs(owner_client, api, dataset):
+    experiment = start(api, dataset)
+    form = {"target": 1, "task": "", "type_0": "number", "type_1": "number", "type_2": "ignore"}
+    url = owner_client.post(dataset.get_absolute_url(), form).url
+    new = Dataset.objects.newest_versions().get()
+    assert (new.version, new.get_absolute_url()) == (2, url)
+    assert (new.outline.target, new.outline.task) == ("size", "regression")
+    assert new.outline.inputs == ["id", "grade"]
+    assert Experiment.objects.get(pk=experiment.pk).dataset.table().target == "grade"
+    assert Upload.objects.count() == 1
+
+
+def test_applying_no_change_makes_no_version(owner_client, dataset):
+    form = {"target": 3, "type_0": "ignore", "type_1": "number", "type_2": "category"}
+    assert owner_client.post(dataset.get_absolute_url(), form).url == dataset.get_absolute_url()
+
+
+def test_a_change_that_cannot_work_is_explained_and_makes_no_version(owner_client, dataset):
+    reply = owner_client.post(dataset.get_absolute_url(), {"target": 2, "task": "regression"})
+    assert "holds no numbers" in reply.text
+    assert Dataset.objects.count() == 1
+
+
+def test_the_api_changes_the_task(api, dataset):
+    reply = post_json(api, f"/api/datasets/{dataset.pk}/versions", {"task": "regression"}).json()
+    assert (reply["task"], reply["version"]) == ("regression", 2)
+    assert [item["id"] for item in api.get("/api/datasets").json()["items"]] == [reply["id"]]
+
+
+def test_another_sheet_brings_its_own_columns(api, owner_client):
+    book = openpyxl.Workbook()
+    for sheet, names in [(book.active, ["a", "b"]), (book.create_sheet("late"), ["c", "d"])]:
+        for row in [names, [1.5, "p"], [2.5, "q"]]:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    url = send(api, "/api/datasets", saved.getvalue(), sheet="Sheet", target="a").json()["url"]
+    owner_client.post(url, {"sheet": "late", "target": 0})
+    assert Dataset.objects.newest_versions().get().outline.target == "d"
+
+
+def test_a_test_table_is_typed_as_the_training_table_was(api, dataset):
+    other = b"Grade;size;colour\n2;1,5;red\n1;2,5;green\n2;3,5;red\n"
+    test = Dataset.objects.get(pk=send(api, "/api/datasets", other).json()["id"])
+    dataset.check_test_table(test)
+    assert test.as_test_table(dataset.table()).frame["grade"].cat.codes.tolist() == [2, 1, 2]
+
+
+def test_deleting_lists_what_stops_working_and_keeps_the_experiments(owner_client, api, dataset):
+    experiment = start(api, dataset)
+    newer = post_json(api, f"/api/datasets/{dataset.pk}/versions", {"target": "size"}).json()["id"]
+    assert experiment.get_absolute_url() in owner_client.get(f"/datasets/{newer}/delete").text
+    refused = api.delete(f"/api/datasets/{newer}")
+    assert (refused.status_code, refused.json()["experiments"][0]["name"]) == (409, "Plots")
+    owner_client.post(f"/datasets/{newer}/delete")
+    assert not any(model.objects.exists() for model in (Dataset, Upload, Contents))
+    assert Experiment.objects.get().lost_its_table
+
+
+def test_listing_and_deleting_never_load_the_bytes(owner_client, api, dataset):
+    with CaptureQueriesContext(connection) as queries:
+        assert "plots.csv" in owner_client.get("/datasets/").text
+        assert api.delete(f"/api/datasets/{dataset.pk}").status_code == 204
+    assert not [q for q in queries if '"parquet"' in q["sql"] or '"content"' in q["sql"]]
+
+
+def test_an_outsider_finds_nothing(outsider_client, outsider_api, client, dataset):
+    for path in (f"/datasets/{dataset.pk}/", f"/datasets/{dataset.pk}/delete"):
+        assert outsider_client.get(path).status_code == 404
+        assert outsider_client.post(path).status_code == 404
+        assert client.get(path).status_code == 302
+    path = f"/api/datasets/{dataset.pk}"
+    assert outsider_api.get(path).status_code == outsider_api.delete(path).status_code == 404
+    assert post_json(outsider_api, f"{path}/versions", {}).status_code == 404
+    assert outsider_api.get("/api/datasets").json()["count"] == 0
+    assert "plots.csv" not in outsider_client.get("/datasets/").text
+
+
+def test_markup_in_a_file_stays_text(owner_client):
+    data = b'<img src=x>,"""><img src=y>",y\n1,<img src=a>,p\n2,<IMG src=a>,q\n1,<img src=a>,p\n'
+    url = send(owner_client, "/datasets/", data, "<img src=z>.csv").url
+    for path in (url, url + "delete", "/datasets/"):
+        page = owner_client.get(path).text
+        assert "&lt;img src=" in page
+        assert page.lower().count("<img") == 1  # the logo

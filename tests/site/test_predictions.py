@@ -1,0 +1,143 @@
+import csv
+import gzip
+import io
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from evoweb.predictions.models import Prediction
+
+FORMULA, MARKUP = "=1+1", "<img src=é>"
+ROWS = [f"{n},{['01', '02', 'north'][n % 3]},{[FORMULA, MARKUP][n >= 30]}\n" for n in range(60)]
+TRAINING = ("size,zone,kind\n" + "".join(ROWS)).encode()
+NEW = b"note;zone;size\na;1;2,5\nb;west;58\nc;02;50\n"
+NEW_ROWS = [{"size": 2.5, "zone": "01"}, {"size": 58, "zone": "west"}, {"size": 50, "zone": "02"}]
+EXPECTED = [FORMULA, MARKUP, MARKUP]
+
+
+def send(client, url, data=NEW, **fields):
+    return client.post(url, {"file": SimpleUploadedFile('new "rows".csv', data), **fields})
+
+
+def post_json(api, url, body):
+    return api.post(url, body, content_type="application/json")
+
+
+def queue(api, **fields):
+    dataset = send(api, "/api/datasets", TRAINING, **fields).json()["id"]
+    spec = {"method": "bagging", "members": 5, "seed": 1}
+    body = {"name": 'Plots "é"; x', "spec": spec, "dataset": dataset}
+    experiment = post_json(api, "/api/experiments", body).json()["id"]
+    return api.get(f"/api/experiments/{experiment}").json()["runs"][0]["id"]
+
+
+@pytest.fixture
+def run(api, work):
+    run = queue(api)
+    work()
+    return run
+
+
+def evoweb(*words):
+    command = [sys.executable, Path(__file__).parents[2] / "manage.py", *words]
+    return subprocess.run(command, capture_output=True, encoding="utf-8")
+
+
+@pytest.mark.parametrize("data", [NEW, gzip.compress(NEW)], ids=["here", "in a child process"])
+def test_a_file_and_typed_rows_give_the_same_predictions(api, run, data):
+    reply = send(api, f"/api/runs/{run}/predict-file", data).json()
+    assert reply == post_json(api, f"/api/runs/{run}/predict", {"rows": NEW_ROWS}).json()
+    assert reply["predictions"] == EXPECTED
+    assert [sum(row) for row in reply["probabilities"]] == pytest.approx([1, 1, 1])
+    assert reply["probabilities"][0][reply["classes"].index(FORMULA)] > 0.5
+    assert len(reply["notices"]) == 1 and "zone" in reply["notices"][0]
+
+
+def test_both_downloads_predict_as_the_site_does(api, run, tmp_path):
+    for kind in ("evoweb", "python"):
+        reply = api.get(f"/api/runs/{run}/model?format={kind}")
+        assert reply["Content-Disposition"].startswith("attachment")
+        (tmp_path / kind).write_bytes(reply.content)
+    (tmp_path / "new.csv").write_bytes(NEW)
+    printed = evoweb("predict", tmp_path / "evoweb", tmp_path / "new.csv")
+    assert printed.stdout == send(api, f"/api/runs/{run}/predict-file?format=csv").text
+    assert "zone" in printed.stderr
+    predict = runpy.run_path(str(tmp_path / "python"))["predict"]
+    assert list(map(predict, NEW_ROWS)) == EXPECTED
+
+
+def test_the_command_names_a_file_that_is_no_model(tmp_path):
+    (tmp_path / "new.csv").write_bytes(NEW)
+    printed = evoweb("predict", tmp_path / "new.csv", tmp_path / "new.csv")
+    assert (printed.returncode, printed.stdout) == (2, "")
+    assert "model" in printed.stderr and "Traceback" not in printed.stderr
+
+
+def test_the_page_offers_a_file_s_predictions_with_labels_as_text(owner_client, run):
+    page = send(owner_client, f"/predictions/runs/{run}/file").text
+    assert "Download 3 predictions" in page and "<img" not in page
+    download = owner_client.get(re.search(r'href="(.*?\.csv)"', page)[1])
+    assert "new-rows-predictions.csv" in download["Content-Disposition"]
+    rows = csv.DictReader(io.StringIO(download.content.decode("utf-8-sig")))
+    assert [row["prediction"] for row in rows] == ["'" + FORMULA, MARKUP, MARKUP]
+
+
+def test_only_a_run_s_latest_predictions_are_held(owner_client, run):
+    for _ in range(5):
+        send(owner_client, f"/predictions/runs/{run}/file")
+    assert Prediction.objects.count() == 3
+
+
+def test_a_typed_row_is_predicted_with_a_notice_for_its_blank(owner_client, run):
+    assert '<option value="north">' in owner_client.get(f"/predictions/runs/{run}/").text
+    page = owner_client.post(f"/predictions/runs/{run}/row", {"cell_0": "3", "cell_1": ""}).text
+    assert f"<dd>{FORMULA}</dd>" in page
+    assert re.search("notice warning.*zone", page)
+
+
+def test_a_missing_column_is_named(api, owner_client, run):
+    reply = post_json(api, f"/api/runs/{run}/predict", {"rows": [{"size": 1}]})
+    assert reply.status_code == 422 and "'zone'" in reply.json()["detail"]
+    assert "zone" in send(owner_client, f"/predictions/runs/{run}/file", b"size,a\n1,2\n").text
+
+
+def test_regression_gives_numbers_and_no_probabilities(api, work):
+    run = queue(api, target="size")
+    work()
+    reply = send(api, f"/api/runs/{run}/predict-file?format=csv", TRAINING).text.splitlines()
+    assert reply[0] == "prediction"
+    assert float(reply[1]) < 30 < float(reply[60])
+
+
+def test_a_run_that_has_not_finished_says_so(api, owner_client):
+    run = queue(api)
+    assert "once it has finished" in owner_client.get(f"/predictions/runs/{run}/").text
+    assert api.get(f"/api/runs/{run}/model").status_code == 422
+
+
+def test_a_model_outlives_its_table(api, run):
+    dataset = api.get("/api/datasets").json()["items"][0]["id"]
+    assert api.delete(f"/api/datasets/{dataset}?confirm=true").status_code == 204
+    assert send(api, f"/api/runs/{run}/predict-file").json()["predictions"] == EXPECTED
+
+
+def test_an_outsider_can_neither_predict_nor_download(
+    owner_client, outsider_client, outsider_api, run
+):
+    send(owner_client, f"/predictions/runs/{run}/file")
+    replies = [
+        outsider_client.get(f"/predictions/{Prediction.objects.get().pk}.csv"),
+        outsider_client.get(f"/predictions/runs/{run}/"),
+        outsider_client.get(f"/predictions/runs/{run}/model.python"),
+        outsider_client.post(f"/predictions/runs/{run}/row"),
+        send(outsider_client, f"/predictions/runs/{run}/file"),
+        outsider_api.get(f"/api/runs/{run}/model"),
+        send(outsider_api, f"/api/runs/{run}/predict-file"),
+        post_json(outsider_api, f"/api/runs/{run}/predict", {"rows": NEW_ROWS}),
+    ]
+    assert {reply.status_code for reply in replies} == {404}
