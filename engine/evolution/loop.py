@@ -31,12 +31,15 @@ class Evolution(Search):
         super().__init__(spec, species, optimum)
         self.pairs, self.copies = spec.pairs, spec.children - 2 * spec.pairs
         standard = [Vitals(species), FitnessPrice(species), ProbeMatings(spec, species)]
-        self.instruments = [*standard, *instruments]
+        self.everyone = np.arange(spec.population)
+        self.equip([*standard, *instruments])
+
+    def equip(self, instruments: Sequence[Instrument]) -> None:
+        self.instruments = list(instruments)
         self.columns = [name for instrument in self.instruments for name in instrument.columns]
         ends = np.cumsum([len(instrument.columns) for instrument in self.instruments]).tolist()
         self.places = [slice(*span) for span in itertools.pairwise([0, *ends])]
         self.blank_row = np.full(len(self.columns), np.nan)
-        self.everyone = np.arange(spec.population)
 
     def start(self) -> tuple[Generation, np.ndarray]:
         first = self.first_generation(self.spec.population)

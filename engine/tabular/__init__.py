@@ -1,0 +1,1 @@
+"""Evolution on a table: splits, scores, and selection by information (Card and Mohan, 2006)."""

@@ -1,0 +1,45 @@
+"""The rows of one split, encoded by what its training rows hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.data.encoding import Encoding, cells_of, learn_encoding
+from engine.data.splits import Plan, Split
+from engine.ensembles.sample import Sample
+
+if TYPE_CHECKING:
+    from engine.data.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """A species is given `train` and `encoding` only: the test rows are there to be scored."""
+
+    encoding: Encoding
+    train: Sample
+    test: Sample
+
+
+def encode_fold(table: Table, inputs: list[str], plan: Plan, split: Split) -> Fold:
+    cells = cells_of(table, inputs)
+    encoding = learn_encoding(cells, table.target, split.train)
+    test_cells = cells_of(table.test, inputs) if split.separate and table.test else cells
+    groups = None if plan.groups is None else plan.groups[split.train]
+    classes = len(encoding.classes or ())
+    train, test = (
+        (encoding.matrix(source, rows), encoding.levels, source.values[table.target][rows], classes)
+        for source, rows in ((cells, split.train), (test_cells, split.test))
+    )
+    return Fold(encoding, Sample(*train, groups), Sample(*test))
+
+
+def r_squared(predicted: np.ndarray, actual: np.ndarray) -> float:
+    """NaN if the actual values do not vary."""
+    unit = float(np.ptp(actual)) if len(actual) else 0.0
+    if not unit:
+        return np.nan
+    return 1 - float(np.mean(np.square((predicted - actual) / unit)) / np.var(actual / unit))

@@ -1,0 +1,40 @@
+"""What evolution on a table asks of a genome type, beyond what the loop asks."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from engine.ensembles.learners.base import Fitted
+from engine.ensembles.sample import Sample
+from engine.evolution.species import Genomes, Species
+
+
+class Predictors(Species):
+    """Individuals that give an output for any row."""
+
+    sample: Sample  # the training rows
+    complete = False  # whether they are a whole truth table, where no agreement is chance
+
+    @abstractmethod
+    def prepare(self, values: np.ndarray) -> Any:
+        """Some (rows, columns) of the encoded table, laid out once for `outputs`."""
+
+    @abstractmethod
+    def outputs(self, genomes: Genomes, prepared: Any) -> np.ndarray:
+        """(individuals, rows). Integers from 0 up are labels; floats are binned by rank."""
+
+    @abstractmethod
+    def sizes(self, genomes: Genomes) -> np.ndarray:
+        """float64: each individual's nodes, rules or weights."""
+
+    @abstractmethod
+    def fitted(self, genome: np.ndarray) -> Fitted:
+        """One individual as a stand-alone predictor of the target."""
+
+    def uses(self, genomes: Genomes) -> dict[str, np.ndarray]:
+        """For each function or other building block, a mask of the individuals that hold it."""
+        return {}
+
+    def mean_size(self, genomes: Genomes) -> float:
+        return float(self.sizes(genomes).mean())
