@@ -20,7 +20,7 @@ test: $(TOOLS)
 lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	EVOWEB_HOME=.mypy_cache/site $(BIN)/mypy
 
 # After changing the dependencies in pyproject.toml.
 pins: | $(BIN)/pip

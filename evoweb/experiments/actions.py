@@ -102,7 +102,7 @@ def cancel(experiment: Experiment) -> int:
     for run in runs.select_for_update().only("experiment", "summary"):
         if run.summary:
             runs.filter(pk=run.pk).update(summary=run.summary | {"stop_reason": "cancelled"})
-    return runs.update(status=Status.CANCELLED)
+    return runs.update(status=Status.CANCELLED, revision=F("revision") + 1)
 
 
 @transaction.atomic

@@ -23,6 +23,7 @@ from evoweb.jobs.models import Leased
 SLICE_SECONDS = 0.25  # between looks at what else is waiting; also to a run's first commit
 COMMIT_SECONDS = 1.0
 LONGEST_COMMIT_SECONDS = 30.0
+JOB_SECONDS = 1.0
 TURN_SECONDS = 5.0
 WORK_PER_OVERHEAD = 10  # saving and loading should each cost at most a tenth of the time
 
@@ -45,7 +46,7 @@ class Shift:
 
     def do_jobs(self) -> bool:
         """For about a second at most, so that a long job and a run share the worker."""
-        deadline, did_any = time.monotonic() + COMMIT_SECONDS, False
+        deadline, did_any = time.monotonic() + JOB_SECONDS, False
         while time.monotonic() < deadline and (job := background.claim_job()):
             with self.hold(job):
                 background.perform(job)

@@ -150,7 +150,7 @@ def step_by_step(monkeypatch):
     from evoweb.jobs import shift, turns
 
     monkeypatch.setattr(shift, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(shift, "COMMIT_SECONDS", 1e-9)
+    monkeypatch.setattr(shift, "COMMIT_SECONDS", 0)
     monkeypatch.setattr(shift, "WORK_PER_OVERHEAD", 0)
 
     def begin(count):

@@ -33,18 +33,23 @@ def free_port():
 class Server:
     """`evoweb up`, in a process group of its own."""
 
-    def __init__(self, home, workers=1, **environment):
-        self.home, self.workers = home, workers
+    def __init__(self, home, workers=1, program=MANAGE, **environment):
+        self.home, self.workers, self.program = home, workers, program
         self.environment = os.environ | {"EVOWEB_HOME": str(home / "data")} | environment
         self.log = home / "server.log"
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         self._token = None
 
     def start(self):
-        command = [*MANAGE, "up", "--port", "0", "--workers", str(self.workers)]
+        command = [*self.program, "up", "--port", "0", "--workers", str(self.workers)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                command, env=self.environment, stdout=log, stderr=log, start_new_session=True
+                command,
+                cwd=self.home,
+                env=self.environment,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         printed = wait_until(self._printed_link, "the sign-in link")
         self.first_link, self.url = printed[0], printed[1]
@@ -66,7 +71,9 @@ class Server:
         self.process.wait()
 
     def worker_pids(self):
-        listing = subprocess.run(["pgrep", "-g", str(self.process.pid)], capture_output=True)
+        listing = subprocess.run(
+            ["pgrep", "-g", str(self.process.pid), "-f", "worker"], capture_output=True
+        )
         return [pid for pid in map(int, listing.stdout.split()) if pid != self.process.pid]
 
     def command(self, *words):

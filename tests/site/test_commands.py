@@ -1,0 +1,125 @@
+"""The `evoweb` command, as a user types it."""
+
+import csv
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import zipfile
+from http.cookiejar import CookieJar
+from pathlib import Path
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
+from django.core.management import call_command
+
+import engine
+from engine.models import load_model
+from evoweb.home import data_folder
+from tests.site.processes import MANAGE, wait_until
+from tests.site.runs import SMALL, assert_same_history
+
+
+@pytest.fixture
+def evoweb(tmp_path):
+    def type_in(*words, **environment):
+        environment = os.environ | {"EVOWEB_HOME": str(tmp_path / "data")} | environment
+        command = [*MANAGE, *words]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
+    return type_in
+
+
+def test_run_needs_no_site_and_saves_what_the_engine_gives(evoweb, tmp_path):
+    toml = 'method = "ga"\nseed = 5\ngenerations = 9\n[mutation]\nrate = 0.02\n'
+    (tmp_path / "spec.toml").write_text(toml, encoding="utf-8-sig")
+    printed = evoweb("run", "spec.toml", "--out", "out")
+    expected = engine.run({"method": "ga", "seed": 5, "generations": 9, "mutation": {"rate": 0.02}})
+    assert json.loads(printed.stdout) == expected.summary
+    assert json.loads((tmp_path / "out/summary.json").read_text()) == expected.summary
+    assert json.loads((tmp_path / "out/spec.json").read_text()) == expected.spec
+    columns = zip(*csv.reader((tmp_path / "out/history.csv").read_text().splitlines()), strict=True)
+    history = {name: [cell or None for cell in cells] for name, *cells in columns}
+    assert_same_history(history, expected.history)
+    assert not (tmp_path / "data").exists()
+
+
+def test_run_learns_from_a_table_and_saves_a_model_that_predicts(evoweb, tmp_path):
+    (tmp_path / "spec.json").write_text('{"method": "bagging", "members": 5, "seed": 1}')
+    rows = "".join(f"{'big' if i % 9 > 4 else 'small'},{i % 9}\n" for i in range(80))
+    (tmp_path / "table.csv").write_text(f"label,size\n{rows}")
+    printed = evoweb("run", "spec.json", "--data", "table.csv", "--target", "label", "--out", "o")
+    assert json.loads(printed.stdout)["test_error"] == 0
+    assert list(load_model(tmp_path / "o/model.evoweb").predict({"size": 8})) == ["big"]
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "cause"),
+    [
+        ("", ["run", "absent.json"], "absent.json"),
+        ("{", ["run", "spec.json"], "not valid JSON"),
+        ('{"method": "ga", "elites": -1}', ["run", "spec.json"], "elites"),
+        (json.dumps(SMALL), ["run", "spec.json", "--out", "."], "overwrite"),
+        (json.dumps(SMALL), ["run", "spec.json", "--out", "spec.json"], "cannot write"),
+        ("", ["strat"], "not a command"),
+        ("", ["worker"], "evoweb up"),
+        ("", ["token", "nobody"], "no such account"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(evoweb, tmp_path, content, words, cause):
+    (tmp_path / "spec.json").write_text(content)
+    printed = evoweb(*words)
+    assert (printed.returncode, printed.stdout, printed.stderr.count("\n")) == (2, "", 1)
+    assert cause in printed.stderr
+
+
+def test_a_port_in_use_is_one_message(evoweb):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        printed = evoweb("up", "--port", str(taken.getsockname()[1]))
+    assert (printed.returncode, printed.stderr.count("\n")) == (2, 1)
+    assert "--port" in printed.stderr
+
+
+def test_a_second_site_on_one_folder_is_refused(evoweb, server):
+    printed = evoweb("up", "--port", "0", EVOWEB_HOME=server.environment["EVOWEB_HOME"])
+    assert printed.returncode == 2
+    assert "already running" in printed.stderr
+
+
+def test_only_the_owner_can_read_the_data(server):
+    home = Path(server.environment["EVOWEB_HOME"])
+    for path in [home, home / "secret_key", *home.glob("evoweb.sqlite3*")]:
+        assert path.stat().st_mode & 0o077 == 0, path
+
+
+def test_a_folder_with_other_uses_keeps_its_mode(tmp_path, monkeypatch):
+    (tmp_path / "thesis.tex").touch()
+    tmp_path.chmod(0o755)
+    monkeypatch.setenv("EVOWEB_HOME", str(tmp_path))
+    assert data_folder().stat().st_mode & 0o777 == 0o755
+
+
+def test_the_wheel_serves_outside_the_checkout_and_workers_end_with_it(start_server, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=Path(MANAGE[1]).parent, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "installed")
+    program = [sys.executable, "-m", "evoweb"]
+    site = start_server(program=program, PYTHONPATH=str(tmp_path / "installed"))
+    browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
+    with browser.open(site.first_link) as home:
+        assert home.url == f"{site.url}/"
+    for asset in ["evoweb/site.css", "plotly/plotly.min.js"]:
+        with browser.open(f"{site.url}/static/{asset}") as reply:
+            assert len(reply.read()) > 1000
+
+    os.kill(site.process.pid, signal.SIGKILL)
+    wait_until(lambda: not site.worker_pids(), "the orphaned worker to end")
+
+
+def test_the_migrations_are_up_to_date(db):
+    call_command("makemigrations", "--check", "--dry-run", verbosity=0)
