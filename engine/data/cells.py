@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.limits import MAX_ROWS, check_shape
+from engine.data.limits import check_shape
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 HEAD = 120  # the rows that a file's layout is judged by
@@ -77,8 +78,7 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     rows, size = iter(rows), 100
     while batch := list(islice(rows, size)):
         yield batch
-        size = min(MAX_ROWS, 500_000 // max(1, *(len(cells) for _, cells in batch)), 20_000)
-        size = max(size, 100)
+        size = 100 + 100_000 // max(5, *(len(cells) for _, cells in batch))
 
 
 @dataclass
@@ -94,11 +94,6 @@ class Cells:
 
     def place(self, row: int) -> str:
         return f"{self.row_word} {self.lines[row]}"
-
-    def keep(self, rows: np.ndarray) -> None:
-        for name, column in self.columns.items():
-            self.columns[name] = column.filter(rows)
-        self.lines = self.lines[rows]
 
 
 def default_name(index: int) -> str:

@@ -1,5 +1,7 @@
 """Deciding whether a column holds numbers or categories."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +12,7 @@ from engine.data.numbers import NumberReader, Numbers
 from engine.data.options import Ambiguous, ColumnType, quoted
 from engine.errors import InputError
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 FEW = 12  # so few distinct numbers beside a word are levels, as in 2, 4, more
 TYPE_CHOICES = {
@@ -63,14 +65,17 @@ def _forced_numbers(cells: Cells, name: str, read: Numbers) -> np.ndarray:
 def _check_stray_text(cells: Cells, name: str, read: Numbers) -> None:
     """One typo must not quietly turn a measurement into hundreds of labels."""
     values, words = read.values[~np.isnan(read.values)], read.text.sum()
-    if len(values) <= words:
+    if not len(values):
         return
-    cause = f"Column {quoted(name)} holds numbers, but {first_text(cells, name, read)}."
-    measured = len(pd.unique(values)) > FEW or (values % 1 > 0).any()
+    many = len(pd.unique(values)) > FEW
     rare = words <= 0.1 * len(values) or (words == 1 and len(values) > 2)
-    if rare and (measured or (words == 1 and len(values) > 30)):
+    stray = rare and (many or (values % 1 > 0).any() or (words == 1 and len(values) > 30))
+    stand_ins = many and len(cells.columns[name].filter(read.text).unique()) <= 3  # "unknown", "<1"
+    cause = f"Column {quoted(name)} holds numbers, but {first_text(cells, name, read)}."
+    if stray or stand_ins:
         raise Ambiguous(cause, "types", TYPE_CHOICES, name)
-    cells.notices.append(f"{cause} It is read as categories.")
+    if len(values) > words:
+        cells.notices.append(f"{cause} It is read as categories.")
 
 
 def _are_codes(column: pa.ChunkedArray, values: np.ndarray) -> bool:
@@ -83,7 +88,7 @@ def _are_codes(column: pa.ChunkedArray, values: np.ndarray) -> bool:
     texts = column[:1000].cast(pa.string())
     if matches(texts, r"\d{17,}").mean() > 0.9:
         return True
-    return matches(texts, r"0\d+").any() and len(pd.unique(values)) <= 100
+    return bool(matches(texts, r"0\d+").any()) and len(pd.unique(values)) <= 100
 
 
 def finite(cells: Cells, name: str, values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Columns of categories: tidying their labels, and matching them to known ones."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -17,15 +18,17 @@ from engine.data.numbers import MISSING_LABELS, POINT
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?")
 
 
-def read_labels(column: Column, literal: bool | Sequence[str] = False) -> pd.Categorical:
-    """Sorted text labels. `literal` ones, or all if it is True, are never taken for missing."""
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
+def read_labels(column: Column, declared: bool = False) -> pd.Categorical:
+    """Sorted text labels. Where the file declares them, none is taken for a missing cell."""
     coded = column.combine_chunks().dictionary_encode()
-    texts = _texts(coded.dictionary)
+    return relabel(coded.indices.fill_null(-1).to_numpy(), _tidy(coded.dictionary, declared))
+
+
+def _tidy(values: pa.Array, literal: bool | Sequence[str]) -> pa.Array:
+    """As text, with null for what is missing. `literal` labels, or all if True, are not."""
+    texts = _texts(values)
     missing = pa.array(_missing_labels(texts, literal))
-    texts = pc.if_else(pc.is_in(texts, missing), None, texts)
-    return relabel(coded.indices.fill_null(-1).to_numpy(), texts)
+    return pc.if_else(pc.is_in(texts, missing), None, texts)
 
 
 def relabel(codes: np.ndarray, texts: pa.Array) -> pd.Categorical:
@@ -37,7 +40,8 @@ def relabel(codes: np.ndarray, texts: pa.Array) -> pd.Categorical:
 
 def _texts(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
-        return pa.array([repr(v).removesuffix(".0") for v in values.to_pylist()], pa.string())
+        shown = ["" if math.isnan(v) else repr(v).removesuffix(".0") for v in values.to_pylist()]
+        return pa.array(shown, pa.string())
     texts = values.cast(pa.string())
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array(
@@ -67,20 +71,32 @@ def match_labels(column: Column, known: Sequence[Any]) -> pd.Categorical:
     A label matches as written, or else by what it means (1, 1.0 and 01; TRUE and true), where
     only one known label means that.
     """
-    texts = [label_text(label) for label in known]
-    found = read_labels(column, texts)
-    exact = {text: code for code, text in enumerate(texts)}
+    exact = {label_text(label): code for code, label in enumerate(known)}
+    coded = column.combine_chunks().dictionary_encode()
+    written, categories = coded.dictionary.to_pylist(), list(known)
+    if all(label in exact for label in written):
+        codes = [exact[label] for label in written]
+    else:
+        codes = _nearest_codes(_tidy(coded.dictionary, list(exact)).to_pylist(), exact, categories)
+    rows = np.array([*codes, -1])[coded.indices.fill_null(-1).to_numpy()]
+    return pd.Categorical.from_codes(rows, categories, validate=False)
+
+
+def _nearest_codes(
+    texts: list[str | None], exact: dict[str, int], categories: list[Any]
+) -> list[int]:
+    """Appends the labels that match nothing to `categories`."""
     meanings = defaultdict(list)
-    for code, text in enumerate(texts):
+    for text, code in exact.items():
         meanings[_meaning(text)].append(code)
-    categories, codes = list(known), []
-    for text in found.categories:
-        alike = [exact[text]] if text in exact else meanings.get(_meaning(text), [])
+    codes: dict[str | None, int] = {None: -1}
+    codes.update(exact)
+    for text in sorted({text for text in texts if text is not None} - exact.keys()):
+        alike = meanings.get(_meaning(text), [])
+        codes[text] = alike[0] if len(alike) == 1 else len(categories)
         if len(alike) != 1:
-            alike = [len(categories)]
             categories.append(text)
-        codes.append(alike[0])
-    return pd.Categorical.from_codes(np.array([*codes, -1])[found.codes], categories)
+    return [codes[text] for text in texts]
 
 
 def _meaning(text: str) -> str | float:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,10 @@ class NumberReader:
 
     def __init__(self, cells: Cells, chosen: str | None) -> None:
         self.cells, self.chosen = cells, chosen
-        self.marks = {chosen} if chosen else _marks_in_use(cells)
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return {self.chosen} if self.chosen else _marks_in_use(self.cells)
 
     def read(self, name: str) -> Numbers:
         column = self.cells.columns[name]
@@ -114,8 +118,13 @@ class NumberReader:
             f"{quoted(cell)} in {self.cells.place(int(row))}, column {quoted(name)}, can be read "
             "with a decimal mark or with a thousands separator.",
             "decimal",
-            {"point": "1,234.5 style", "comma": "1.234,5 style"},
+            {"point": f"it is {_meant(cell, ',')}", "comma": f"it is {_meant(cell, '.')}"},
         )
+
+
+def _meant(cell: str, thousands: str) -> str:
+    whole = re.sub(r"\D", "", cell)
+    return whole if thousands in cell else f"between {int(whole[:-3])} and {int(whole[:-3]) + 1}"
 
 
 def _bare(written: pa.Array) -> pa.Array:

@@ -31,8 +31,29 @@ def read_rows(source: Source, columns: Schema, **options: Any) -> pd.DataFrame:
     Categories are the training ones, followed by any that are new.
     """
     chosen = parse_options(options)
+    if isinstance(source, pd.DataFrame) and (ready := _already_typed(source, columns)) is not None:
+        return ready
     cells = open_cells(source, chosen, columns, keep_rows=True)
     return typed_rows(cells, columns, chosen)
+
+
+def _already_typed(frame: pd.DataFrame, columns: Schema) -> pd.DataFrame | None:
+    """Rows that came from here or from a Table, or that are plain numbers, need no reading."""
+    if not frame.columns.is_unique or not set(columns) <= set(frame.columns):
+        return None
+    frame = frame[list(columns)].reset_index(drop=True)
+    for dtype, known in zip(frame.dtypes, columns.values(), strict=True):
+        if known is None:
+            fits = isinstance(dtype, np.dtype) and dtype.kind in "if"
+        else:
+            fits = dtype == "category" and dtype.categories.tolist() == list(known)
+        if not fits:
+            return None
+    numbers = [name for name, known in columns.items() if known is None]
+    if np.isinf(frame[numbers].to_numpy(float)).any():
+        return None
+    others = {name: float for name, dtype in frame.dtypes[numbers].items() if dtype != np.float64}
+    return frame.astype(others) if others else frame
 
 
 def read_test_table(source: Source, training: Table, **options: Any) -> Table:

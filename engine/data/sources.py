@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,7 +24,9 @@ from engine.data.options import SEPARATORS, Ambiguous, ReadOptions
 from engine.data.workbook import check_extent, read_workbook
 from engine.errors import InputError
 
-Source = str | os.PathLike[str] | bytes | pd.DataFrame | dict[str, Any] | list[dict[str, Any]]
+Source: TypeAlias = (
+    str | os.PathLike[str] | bytes | pd.DataFrame | dict[str, Any] | list[dict[str, Any]]
+)
 
 ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}

@@ -60,7 +60,7 @@ def answer(dataset: Dataset, choice: str) -> Dataset:
 
 def dependent_experiments(dataset: Dataset) -> QuerySet[Experiment]:
     uses = Q(dataset__upload=dataset.upload_id) | Q(test_dataset__upload=dataset.upload_id)
-    return Experiment.objects.listed().filter(uses)
+    return Experiment.objects.filter(uses).listed()
 
 
 def delete(dataset: Dataset) -> None:

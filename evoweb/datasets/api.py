@@ -59,11 +59,11 @@ def create_dataset(
 @router.get("")
 def list_datasets(
     request: HttpRequest,
-    limit: int = Query(100, ge=1, le=1000),  # type: ignore[type-arg]
-    offset: int = Query(0, ge=0, le=10**9),  # type: ignore[type-arg]
+    limit: int = Query(100, ge=1, le=1000),
+    offset: int = Query(0, ge=0, le=10**9),
 ) -> dict[str, Any]:
     """The newest version of each of your tables."""
-    datasets = Dataset.objects.owned_by(request.user).newest_versions()
+    datasets = Dataset.objects.all().owned_by(request.user).newest_versions()
     items = [_in_brief(request, dataset) for dataset in datasets[offset : offset + limit]]
     return {"count": datasets.count(), "items": items}
 

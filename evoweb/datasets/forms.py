@@ -23,7 +23,8 @@ class LayoutForm(forms.Form):
     encoding = forms.CharField(required=False, max_length=40)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         for name in LayoutForm.base_fields.keys() & self.fields.keys():
             self.fields[name].help_text = ReadOptions.model_fields[name].description or ""
             self.fields[name].widget.attrs["placeholder"] = "Automatic"

@@ -58,6 +58,8 @@ class Dataset(models.Model):
     question = ExactJSONField(default=dict, help_text="What has to be chosen, if anything.")
 
     objects = DatasetQuerySet.as_manager()
+    owner_id: int
+    upload_id: int
 
     class Meta:
         ordering = ["-created"]

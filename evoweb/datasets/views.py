@@ -28,10 +28,10 @@ def dataset_list(request: HttpRequest) -> HttpResponse:
             return redirect(actions.upload(request.user, file, form.options(), ask=True))
         except InputError as error:
             _show(form, error, otherwise="file")
-    datasets = Dataset.objects.owned_by(request.user).newest_versions()
+    datasets = Dataset.objects.all().owned_by(request.user).newest_versions()
     page = Paginator(datasets, 50).get_page(request.GET.get("page"))
     context = {"form": form, "page": page, "limits": limits}
-    return render(request, "datasets/list.html", context, status=422 if form.errors else 200)
+    return render(request, "datasets/list.html", context)
 
 
 @get_or_post
@@ -61,7 +61,7 @@ def preview(request: HttpRequest, pk: UUID) -> HttpResponse:
         "set_aside": [column for column in stored["columns"] if column["reason"]],
         "versions": dataset.versions().only("version").order_by("version"),
     }
-    return render(request, "datasets/preview.html", context, status=422 if form.errors else 200)
+    return render(request, "datasets/preview.html", context)
 
 
 def _question(request: HttpRequest, dataset: Dataset) -> HttpResponse:
@@ -77,7 +77,7 @@ def _question(request: HttpRequest, dataset: Dataset) -> HttpResponse:
         "refusal": refusal,
         "earlier": dataset.versions().ready().first(),
     }
-    return render(request, "datasets/question.html", context, status=422 if refusal else 200)
+    return render(request, "datasets/question.html", context)
 
 
 @get_or_post

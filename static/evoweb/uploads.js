@@ -15,6 +15,7 @@
     // An experiment would run on the stored version, not on what the controls now show.
     const link = document.querySelector("[data-needs-saved-form]");
     if (link && target.form) {
+      target.form.classList.add("changed");
       link.removeAttribute("href");
       link.setAttribute("aria-disabled", "true");
       target.form.querySelector("[data-progress]").textContent = "Your changes are not applied yet.";

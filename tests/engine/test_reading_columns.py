@@ -52,6 +52,11 @@ def test_labels_that_differ_only_in_case_are_kept_apart_and_pointed_out():
     assert "'hId' and 'hid'" in table.notices[0]
 
 
+def test_a_stand_in_word_among_measurements_is_asked_about():
+    with pytest.raises(Ambiguous, match="'unknown'"):
+        table_with(x=np.where(SIZES > 0, SIZES.astype(str), "unknown"))
+
+
 def test_a_typo_among_numbers_is_asked_about():
     cells = [*SIZES[:-1], "1.O5"]
     with pytest.raises(Ambiguous, match=r"'x' holds numbers, but line 41 has '1\.O5'"):
