@@ -44,7 +44,9 @@ def breed(
     crossed, crossed_scores = genomes.take(first_parents, 0), scores.take(first_parents, 1)
     if pairs:
         species.cross(crossed[kept:copies], random)
-        crossed_scores[:, kept:copies] = species.evaluate(crossed[kept:copies], generation, random)
+    fresh = len(parents) if species.draws_fitness else copies
+    if fresh > kept:
+        crossed_scores[:, kept:fresh] = species.evaluate(crossed[kept:fresh], generation, random)
 
     mutated, mutated_scores = crossed.copy(), crossed_scores.copy()
     mutable = kept if species.mutates_crossed else copies

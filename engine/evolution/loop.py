@@ -54,7 +54,7 @@ class Evolution(Search):
         if spec.survival.parents_compete:
             kept = self.everyone
         else:
-            kept = fittest(before.fitness, spec.elites)
+            kept = fittest(species.standing(before.scores), spec.elites)
         parents = odds.draw(kept, self.pairs, self.copies, random)
         brood = breed(
             species, before.genomes, before.scores, parents, len(kept), self.pairs, index, random
@@ -68,7 +68,7 @@ class Evolution(Search):
     def _reassess(self, state: Generation, random: Stream) -> Generation:
         """Score the parents in a new environment, where the old record no longer stands."""
         scores = self.species.evaluate(state.genomes, state.index + 1, random)
-        best = scores[0].argmax()
+        best = self.species.standing(scores).argmax()
         return replace(
             state,
             scores=scores,
@@ -77,17 +77,19 @@ class Evolution(Search):
         )
 
     def _merit(self, generation: Generation) -> np.ndarray:
+        merit = self.species.standing(generation.scores)
         if not self.spec.sharing_radius:
-            return generation.fitness
+            return merit
         signature = self.species.signature(generation.genomes)
-        return self.spec.shared(generation.fitness, signature, self.species.signature_bits)
+        return self.spec.shared(merit, signature, self.species.signature_bits)
 
     def _succeed(
         self, before: Generation, brood: Brood, survivors: np.ndarray | None
     ) -> Generation:
         best_genome, best_scores = before.best_genome, before.best_scores
-        best = brood.scores[0].argmax()
-        if brood.scores[0, best] > best_scores[0]:
+        standing = self.species.standing(brood.scores)
+        best = standing.argmax()
+        if standing[best] > self.species.standing(best_scores):
             best_genome, best_scores = brood.genomes[best].copy(), brood.scores[:, best].copy()
         chosen = slice(None) if survivors is None else survivors
         parents = brood.parents[chosen]

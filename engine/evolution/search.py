@@ -20,7 +20,7 @@ class Search(Process[Generation]):
         random = stream(self.spec.seed, INITIALISATION, 0)
         genomes = self.species.create(size, random)
         scores = self.species.evaluate(genomes, 0, random)
-        best = scores[0].argmax()
+        best = self.species.standing(scores).argmax()
         return Generation(
             index=0,
             genomes=genomes,

@@ -18,6 +18,7 @@ class Species(ABC):
     traits: tuple[str, ...] = ("fitness",)
     mutates_crossed = True  # if not, each child meets one operator and is evaluated once
     learns = False  # whether `learn` writes to genomes
+    draws_fitness = False  # if fitness is random, even a copy draws its own at birth
     changes_at: tuple[int, ...] = ()  # generations whose environment is new
     signature_bits: int
 
@@ -34,6 +35,10 @@ class Species(ABC):
 
     @abstractmethod
     def evaluate(self, genomes: Genomes, generation: int, random: Stream) -> Scores: ...
+
+    def standing(self, scores: Scores) -> np.ndarray:
+        """What individuals are ordered by: their fitness, in which a species may break ties."""
+        return scores[0]
 
     def learn(self, children: Genomes, scores: Scores, generation: int, random: Stream) -> None:
         """Write what is learned in a lifetime back to genomes and scores, in place."""

@@ -44,7 +44,7 @@ class Best(Survival):
     name: Literal["best"] = "best"
 
     def choose(self, species: Species, brood: Brood, size: int) -> np.ndarray:
-        youngest_first = brood.scores[0, ::-1].copy()
+        youngest_first = species.standing(brood.scores)[::-1].copy()
         return len(youngest_first) - 1 - fittest(youngest_first, size)
 
 
