@@ -66,7 +66,7 @@ def largest_clone_share(strings: np.ndarray) -> float:
     copies, largest = np.zeros(size, np.int64), 0
     for original in first_equal(hashes):
         copies[original] += 1
-        largest = max(largest, copies[original])
+        largest = max(largest, int(copies[original]))
     return largest / size
 
 

@@ -35,7 +35,7 @@ class Schemata(Instrument):
         self.orders = np.array([len(schema.loci) for schema in schemata])
         self.repair = np.zeros((len(texts), self.orders.max() + 1))
         self.crossover_factors = np.empty(len(texts))
-        patterns, work = [], 0.0
+        patterns, self.cadences = [], []
         crossover, length = species.crossover, species.length
         for index, schema in enumerate(schemata):
             loci, order = schema.loci.tolist(), len(schema.loci)
@@ -46,8 +46,7 @@ class Schemata(Instrument):
             patterns.append(
                 {} if isinstance(crossover, Uniform) else crossover.patterns(loci, length)
             )
-            work = max(work, _exact_work(spec.population, order, len(patterns[-1])))
-        self.cadence = _cadence(spec.population, work)
+            self.cadences.append(_cadence(spec.population, order, len(patterns[-1])))
         self.masks = np.array([mask for each in patterns for mask in each], np.uint64)
         self.mask_chances = np.array(
             [chance for each in patterns for chance in each.values()], float
@@ -70,21 +69,19 @@ class Schemata(Instrument):
         # The theorem speaks of the children; it has nothing to say once they must also compete.
         if self.children_all_survive:
             wrong = mismatches(step.before.genomes, genes, count)
+            due = np.array([cadence.due(step.before.index + 1) for cadence in self.cadences])
             _predict(
                 wrong, step.odds.chances, brood.parents, brood.kept, self.crossed_share,
                 self.crossover_factors, self.orders, self.repair,
                 self.masks, self.mask_chances, self.mask_starts,
-                self.cadence.due(step.before.index + 1), values,
+                due, values,
             )  # fmt: skip
 
 
-def _exact_work(population: int, order: int, masks: int) -> float:
-    kinds = min(population, 2**order)
-    return masks * (kinds + order**2 / 4) if masks else kinds**2 / 2
-
-
-def _cadence(population: int, work: float) -> Cadence:
+def _cadence(population: int, order: int, masks: int) -> Cadence:
     """Only a high order, under uniform or two-point crossover, makes the expectation costly."""
+    kinds = min(population, 2**order)
+    work = masks * (kinds + order**2 / 4) if masks else kinds**2 / 2
     if work <= _ALWAYS_AFFORDABLE:
         return Cadence(0)
     return Cadence(work / (100 * population), opening=int(100 * _ALWAYS_AFFORDABLE / work))
@@ -103,7 +100,7 @@ def _predict(
     masks: np.ndarray,
     mask_chances: np.ndarray,
     mask_starts: np.ndarray,
-    exact_too: bool,
+    due: np.ndarray,
     values: np.ndarray,
 ) -> None:
     """E[m'] ≥ elite instances + (n - e) α (1 - r δ) S, with α the chance to draw an instance."""
@@ -123,7 +120,7 @@ def _predict(
             crossover_factors[s],
             repair[s, 0],
         )
-        if exact_too:
+        if due[s]:
             start, stop = mask_starts[s], mask_starts[s + 1]
             values[s, 3] = elite_instances + (size - elites) * match_chance(
                 wrong[s], chances, crossed_share,

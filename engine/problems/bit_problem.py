@@ -51,7 +51,7 @@ class BitProblem(Settings):
 
     def schemata(self) -> list[str]:
         """The schemas worth following."""
-        return [self.schema({0: 1}), self.schema({0: 0})]
+        return [self.schema_with({0: 1}), self.schema_with({0: 0})]
 
     def preset(self) -> dict[str, Any]:
         """Spec keys that suit this problem better than the method's defaults."""
@@ -66,11 +66,11 @@ class BitProblem(Settings):
         text = {"best": bit_texts(genome[None], self.bits)[0]}
         return text if solution is None else text | {"solution": solution}
 
-    def schema(self, fixed: dict[int, int]) -> str:
+    def schema_with(self, fixed: dict[int, int]) -> str:
         return "".join(str(fixed.get(locus, "*")) for locus in range(self.bits))
 
     def run_of(self, value: int, start: int, count: int) -> str:
-        return self.schema(dict.fromkeys(range(start, min(start + count, self.bits)), value))
+        return self.schema_with(dict.fromkeys(range(start, min(start + count, self.bits)), value))
 
 
 class GeneratedProblem(BitProblem):

@@ -39,7 +39,7 @@ class OneMax(CountingProblem):
 
     def schemata(self) -> list[str]:
         """A short good schema, a long one of the same order, and a short bad one."""
-        far_apart = self.schema({0: 1, self.length // 2: 1, self.length - 1: 1})
+        far_apart = self.schema_with({0: 1, self.length // 2: 1, self.length - 1: 1})
         return [self.run_of(1, 0, 3), far_apart, self.run_of(0, 0, 3)]
 
 
@@ -53,7 +53,7 @@ class LeadingOnes(CountingProblem):
         return _count_leading_ones
 
     def schemata(self) -> list[str]:
-        unseen = self.schema({self.length - 1: 1})
+        unseen = self.schema_with({self.length - 1: 1})
         return [self.run_of(1, 0, 4), self.run_of(1, 0, 8), self.run_of(1, 0, 16), unseen]
 
     def preset(self) -> dict[str, int]:

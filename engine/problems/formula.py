@@ -141,7 +141,7 @@ class Formula(BitProblem):
         """The middle half of each of the first variables' ranges: its second bit, in Gray code."""
         starts = np.cumsum([0, *(variable.bits for variable in self.declared)]).tolist()
         return [
-            self.schema({start + (variable.bits > 1): 1})
+            self.schema_with({start + (variable.bits > 1): 1})
             for start, variable in zip(starts, self.declared[:3], strict=False)
         ]
 

@@ -93,7 +93,7 @@ class Knapsack(GeneratedProblem):
     def schemata(self) -> list[str]:
         """Asking for the three best bargains, and for the three worst."""
         order = self._by_density()[0].tolist()
-        return [self.schema(dict.fromkeys(three, 1)) for three in (order[:3], order[-3:])]
+        return [self.schema_with(dict.fromkeys(three, 1)) for three in (order[:3], order[-3:])]
 
     def solution(self, string: np.ndarray) -> str:
         packed = np.empty(self.bits, bool)

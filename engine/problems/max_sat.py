@@ -91,7 +91,7 @@ class MaxSat(GeneratedProblem):
         """The two literals that the formula favours most over their opposites."""
         uses = Counter(literal for clause in self.formula() for literal in clause)
         favoured = sorted(uses, key=lambda literal: uses[-literal] - uses[literal])[:2]
-        return [self.schema({abs(literal) - 1: int(literal > 0)}) for literal in favoured]
+        return [self.schema_with({abs(literal) - 1: int(literal > 0)}) for literal in favoured]
 
     def solution(self, string: np.ndarray) -> str:
         values = unpack_bits(string, self.bits)[0]

@@ -67,7 +67,7 @@ class NKLandscape(GeneratedProblem):
         """The best and the worst setting of the first locus's neighbourhood."""
         reads, worth = self.landscape()
         return [
-            self.schema({locus: reading >> place & 1 for place, locus in enumerate(reads[0])})
+            self.schema_with({locus: reading >> place & 1 for place, locus in enumerate(reads[0])})
             for reading in (worth[0].argmax(), worth[0].argmin())
         ]
 
