@@ -4,7 +4,7 @@ import io
 import json
 import math
 import zipfile
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,42 +14,58 @@ Record = dict[str, Any]  # nested dicts and lists of JSON values and numpy array
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 4 * 2**30
+_ALIGNMENT = 16  # kernels are compiled for aligned arrays
 _ARRAY = "\0array"  # no column name or label can be mistaken for it
 
 
 def pack(record: Record) -> bytes:
-    arrays: dict[str, Any] = {}
+    """The arrays share one member of the file, because a member costs more than a small array."""
+    data = bytearray()
 
-    def set_aside(value: np.ndarray | np.generic) -> Any:
+    def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
-        name = str(len(arrays))
-        arrays[name] = value
-        return {_ARRAY: name}
+        if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufcSU":
+            raise TypeError(f"A record cannot hold {value!r:.80}.")
+        data.extend(bytes(-len(data) % _ALIGNMENT))
+        place = [value.dtype.str, value.shape, len(data), "F" if value.flags.fnc else "C"]
+        data.extend(value.tobytes("A"))
+        return {_ARRAY: place}
 
-    document = json.dumps({"format": FORMAT, "record": record}, default=set_aside)
+    document = json.dumps({"format": FORMAT, "record": record}, default=set_aside).encode()
     file = io.BytesIO()
-    np.savez(file, allow_pickle=False, json=np.frombuffer(document.encode(), np.uint8), **arrays)
+    np.savez(file, json=np.frombuffer(document, np.uint8), data=np.frombuffer(data, np.uint8))
     return file.getvalue()
 
 
 def unpack(packed: bytes | memoryview) -> Record:
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(packed)) as file:
-            if sum(entry.file_size for entry in file.zip.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError("it unpacks to over 4 GB")
-            document = json.loads(
-                file["json"].tobytes(),
-                object_hook=lambda value: file[value[_ARRAY]] if _ARRAY in value else value,
-            )
+        document = _document(io.BytesIO(packed))
         version, record = document["format"], document["record"]
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile, zlib, numpy and json each object in several ways
         raise InputError(
             f"This is not a file saved by evoweb, or it is damaged: {error}"
         ) from error
     if version != FORMAT:
         raise InputError(f"This file has format {version}. Upgrade evoweb to open it.")
     return record
+
+
+def _document(file: io.BytesIO) -> Any:
+    with zipfile.ZipFile(file) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise ValueError("it unpacks to over 4 GB")
+        text, data = (np.lib.format.read_array(archive.open(f"{n}.npy")) for n in ["json", "data"])
+
+    def array(dtype: str, shape: list[int], offset: int, order: Literal["C", "F"]) -> np.ndarray:
+        return np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape, order=order)
+
+    return json.loads(
+        text.tobytes(),
+        object_hook=lambda value: array(*value[_ARRAY]) if _ARRAY in value else value,
+    )
 
 
 def array_bytes(value: Any) -> int:

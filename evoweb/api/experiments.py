@@ -20,7 +20,7 @@ router = Router(tags=["experiments"])
 def create_experiment(
     request: HttpRequest,
     body: schemas.NewExperiment,
-    key: str = Header("", alias="Idempotency-Key"),  # type: ignore[type-arg]
+    key: str = Header("", alias="Idempotency-Key"),
 ) -> Any:
     """Queue a run for each replicate of each combination of swept values."""
     experiment = actions.create(

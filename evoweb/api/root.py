@@ -36,9 +36,9 @@ api = NinjaAPI(title="evoweb", version=VERSION, auth=[TokenAuth(), session_auth]
 
 
 def api_urls() -> Any:
-    urls = api.urls
+    urls: Any = api.urls
     for pattern in urls[0]:
-        login_not_required(pattern.callback)  # type: ignore[union-attr]
+        login_not_required(pattern.callback)
     return urls
 
 
@@ -88,3 +88,4 @@ api.add_router("/datasets", "evoweb.datasets.api.router")
 api.add_router("/experiments", experiments.router)
 api.add_router("/runs", runs.router)
 api.add_router("/runs", "evoweb.predictions.api.router")
+api.add_router("/runs", "evoweb.api.charts.router")

@@ -86,8 +86,8 @@ class ExperimentOut(ExperimentInList):
 
 
 class Page(Schema):
-    limit: int = Field(100, ge=0, le=10_000)
-    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(default=100, ge=0, le=10_000)
+    offset: int = Field(default=0, ge=0, le=10**9)
 
     @property
     def rows(self) -> slice:

@@ -4,7 +4,7 @@ import fcntl
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import waitress
@@ -17,6 +17,7 @@ from evoweb.accounts.models import SignInLink
 from evoweb.celery import app
 from evoweb.commands.site import ADDRESS_FILE, account, migrate
 from evoweb.jobs.crew import Crew
+from evoweb.jobs.warmup import WarmUp, run_and_draw
 from evoweb.wsgi import application
 
 MOST_DEFAULT_WORKERS = 4
@@ -31,14 +32,15 @@ def main(port: int, host: str, workers: int | None) -> None:
         prepare_broker()
         if workers is None:
             workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
-        crew = Crew(workers)
+        _ = get_resolver().url_patterns  # imports the pages now, not in the first request
+        crew, warm_up = Crew(workers), WarmUp(run_and_draw, nullcontext())
         try:
-            _ = get_resolver().url_patterns  # imports the pages now, not in the first request
             announce(host, server.effective_port, workers)
             server.run()  # returns on Ctrl-C
         finally:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_IGN)
+            warm_up.stop()
             crew.stop()
     print("Stopped. Unfinished runs go on at the next start.")
 

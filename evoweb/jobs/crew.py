@@ -3,14 +3,13 @@
 import logging
 import os
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 
-from django.conf import settings
 from django.db import Error, connection
 
+from evoweb.jobs.children import start_module
 from evoweb.jobs.models import Worker
 
 RESTART_SECONDS = 1.0
@@ -49,12 +48,7 @@ class Crew:
 
     @staticmethod
     def _start() -> subprocess.Popen[bytes]:
-        # Started through the package's own folder, so that no file in the current one is imported.
-        command = [sys.executable, "-m", "evoweb", "worker", "--parent", str(os.getpid())]
-        environment = os.environ | {"EVOWEB_HOME": str(settings.HOME)}
-        return subprocess.Popen(
-            command, cwd=settings.PACKAGE.parent, env=environment, stdin=subprocess.DEVNULL
-        )
+        return start_module("evoweb", "worker", "--parent", str(os.getpid()))
 
     @staticmethod
     def _forget(process: subprocess.Popen[bytes]) -> None:

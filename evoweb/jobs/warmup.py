@@ -1,16 +1,25 @@
-"""Compiles or loads the kernels in the background, so that the first click need not wait."""
+"""Gets the kernels ready at start-up, so that the first click need not wait for the compiler.
+
+A child process of low priority compiles them to disk, and this one only loads them: compiling
+in a thread would hold the GIL and the compiler's lock against whatever a user starts meanwhile.
+"""
 
 import fcntl
-import importlib
 import logging
+import os
+import subprocess
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from django.conf import settings
 
 import engine
+from evoweb.home import data_folder
+from evoweb.jobs.children import start_module
 
-# The likeliest first. Other problems add only a small fitness kernel each.
+# A tiny run for each set of kernels, the likeliest first.
 SPECS: list[dict[str, Any]] = [
     {"method": "ga", "generations": 3},
     {"method": "ga", "generations": 3, "problem": "royal_road"},
@@ -19,24 +28,54 @@ SPECS: list[dict[str, Any]] = [
     {"method": "ga", "generations": 3, "problem": "trap"},
     {"method": "tree", "problem": "diabetes"},
 ]
-LIBRARIES = ["pandas", "sklearn.datasets", "sklearn.model_selection"]
 
 log = logging.getLogger(__name__)
 
 
-def start(idle: threading.Event) -> None:
-    # Not in the thread: these fail if two threads import them at once, and a run might.
-    for library in LIBRARIES:
-        importlib.import_module(library)
-    threading.Thread(target=_warm, args=(idle,), daemon=True).start()
+class WarmUp:
+    """Calls `load` with each spec as soon as its kernels are on disk, holding `turn` meanwhile."""
 
+    def __init__(self, load: Callable[[Any], object], turn: AbstractContextManager[Any]) -> None:
+        self.load, self.turn = load, turn
+        self.compiler: subprocess.Popen[bytes] | None = None
+        if settings.WARM_UP:
+            self.compiler = start_module(
+                __name__, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            )
+            threading.Thread(target=self._follow, args=[self.compiler], daemon=True).start()
 
-def _warm(idle: threading.Event) -> None:
-    for spec in SPECS:
-        idle.wait()
-        with (settings.HOME / "warm-up.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # one worker compiles; the others load what it made
+    def stop(self) -> None:
+        if self.compiler:
+            self.compiler.kill()
+
+    def _follow(self, compiler: subprocess.Popen[bytes]) -> None:
+        for spec, _ in zip(SPECS, compiler.stdout or [], strict=False):
             try:
-                engine.run(spec)
-            except Exception:
-                log.warning("Could not warm up with %s", spec, exc_info=True)
+                with self.turn:
+                    self.load(spec)
+            except Exception as error:
+                log.warning("Could not warm up with %s: %r", spec, error)
+        compiler.wait()
+
+
+def run_and_draw(spec: dict[str, Any]) -> None:
+    """Pages have kernels and imports of their own."""
+    from evoweb import charts
+
+    result = engine.run(spec)
+    for chart in charts.available(result).values():
+        chart.figure(charts.Scene(result, result.steps[-1], complete=False))
+
+
+def compile_to_disk() -> None:
+    os.nice(10)
+    for spec in SPECS:
+        # One process compiles, and the others find it done. The parent reports any error.
+        with (data_folder() / "warm-up.lock").open("w") as lock, suppress(Exception):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            run_and_draw(spec)
+        print("done", flush=True)
+
+
+if __name__ == "__main__":
+    compile_to_disk()

@@ -9,32 +9,31 @@ import time
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
+import engine
 from evoweb.celery import app
 from evoweb.experiments.models import Run
-from evoweb.jobs import leases, turns, wakeups, warmup
+from evoweb.jobs import leases, turns, wakeups
 from evoweb.jobs.models import Job, Worker, lease_end
 from evoweb.jobs.shift import Shift
+from evoweb.jobs.warmup import WarmUp
 from evoweb.versions import VERSION
 
 BEATS_PER_LEASE = 7
 
 log = logging.getLogger(__name__)
 shift = Shift()
-idle = threading.Event()
-idle.set()
+busy = threading.Lock()  # held while working, and while loading kernels
 
 
 @app.task(name=wakeups.TASK)
 def work() -> None:
-    idle.clear()
-    try:
-        close_old_connections()
-        shift.work()
-    except Error as error:
-        log.warning("The database does not answer; work will go on when it does: %s", error)
-        connection.close()
-    finally:
-        idle.set()
+    with busy:
+        try:
+            close_old_connections()
+            shift.work()
+        except Error as error:
+            log.warning("The database does not answer; work will go on when it does: %s", error)
+            connection.close()
 
 
 def serve(parent: int | None = None) -> None:
@@ -43,9 +42,8 @@ def serve(parent: int | None = None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: shift.stopping.set())
     threading.Thread(target=beat_for_ever, args=(name, parent), daemon=True).start()
-    threading.Thread(target=exit_when_stopped, args=(name,), daemon=True).start()
-    if settings.WARM_UP:
-        warmup.start(idle)
+    warm_up = WarmUp(engine.run, busy)
+    threading.Thread(target=exit_when_stopped, args=(name, warm_up), daemon=True).start()
     wakeups.publish(1)
     # One process, one run at a time: killing it leaves no pool of children behind.
     app.WorkController(
@@ -58,13 +56,14 @@ def serve(parent: int | None = None) -> None:
     ).start()
 
 
-def exit_when_stopped(name: str) -> None:
+def exit_when_stopped(name: str, warm_up: WarmUp) -> None:
     shift.stopping.wait()
-    idle.wait()
+    warm_up.stop()
+    busy.acquire()
     try:
         Worker.objects.filter(name=name).delete()
     finally:
-        os._exit(0)  # without waiting for the broker, or for a warm-up inside the compiler
+        os._exit(0)  # Celery would first wait out its poll of the broker
 
 
 def beat_for_ever(name: str, parent: int | None) -> None:
@@ -89,5 +88,5 @@ def beat(name: str) -> None:
         Worker.objects.create(name=name, version=VERSION, alive_until=lease_end())
     leases.recover(Run)
     leases.recover(Job)
-    if idle.is_set() and turns.work_waits():  # a busy worker will look by itself
+    if not busy.locked() and turns.work_waits():  # a busy worker will look by itself
         wakeups.publish(1)

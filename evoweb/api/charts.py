@@ -1,0 +1,59 @@
+"""/api/runs/ID/charts"""
+
+from typing import Any
+
+from django.http import HttpRequest, JsonResponse
+from ninja import Query, Router, Schema
+from ninja.errors import HttpError
+
+from engine.records import json_safe
+from engine.result import NotKept
+from engine.settings import suggest
+from evoweb import charts
+from evoweb.access import owned
+from evoweb.charts.schema_names import followed_schemas
+from evoweb.experiments import stored
+from evoweb.experiments.models import Run
+from evoweb.experiments.scenes import chart_of, scene_of
+
+router = Router(tags=["charts"])
+
+
+class ChartOut(Schema):
+    name: str
+    tab: str
+    title: str
+    reading: str
+    follows: list[str]
+
+
+@router.get("/{id}/charts", response=list[ChartOut])
+def list_charts(request: HttpRequest, id: str) -> list[dict[str, Any]]:
+    """The charts that apply to a run. `follows` names the parameters that each depends on."""
+    result = stored.result(owned(request, Run, id))
+    return [
+        {"name": name}
+        | {key: getattr(chart, key) for key in ("tab", "title", "reading", "follows")}
+        for name, chart in (charts.available(result) if result else {}).items()
+    ]
+
+
+@router.get("/{id}/charts/{name}", response=dict[str, list[Any]])
+def chart_data(
+    request: HttpRequest,
+    id: str,
+    name: str,
+    step: int | None = None,
+    pattern: str | None = Query(None, alias="schema"),  # type: ignore[type-arg]
+    member: int | None = None,
+) -> JsonResponse:
+    """A chart's data, whole: column name -> values. By default at the latest step."""
+    scene = scene_of(owned(request, Run, id), step, pattern, member)
+    if pattern is not None and pattern not in followed_schemas(scene.result):
+        known = suggest(pattern, followed_schemas(scene.result))
+        raise HttpError(404, f"This run does not follow that schema. {known}")
+    try:
+        return JsonResponse(json_safe(chart_of(scene, name).data(scene)))
+    except NotKept:
+        reason = f"Generation {scene.step} was not kept. Ask for its replay first."
+        raise HttpError(409, reason) from None
