@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max, Q, QuerySet
 
 from engine.data.limits import check_bytes
@@ -22,6 +22,12 @@ def file_bytes(file: UploadedFile) -> bytes:
     return file.read()
 
 
+def release_after_writing(size: int) -> None:
+    """A connection keeps copies of the last bytes written, and each web thread has its own."""
+    if size > 2**23:
+        transaction.on_commit(connection.close)
+
+
 def upload(
     owner: Any, file: UploadedFile, options: dict[str, Any], name: str = "", ask: bool = False
 ) -> Dataset:
@@ -31,7 +37,7 @@ def upload(
     dataset = Dataset(owner=owner, name=printable[:200] or "table", size=len(data))
     contents = _read(dataset, data, options, ask)
     with transaction.atomic():
-        dataset.upload = Upload.objects.create(content=data)
+        dataset.upload_id = Upload.objects.create(content=data).pk
         return _save(dataset, contents)
 
 
@@ -102,11 +108,13 @@ def _read(dataset: Dataset, data: bytes, options: dict[str, Any], ask: bool) -> 
         return None
     about = json.loads(parsed["about"])
     dataset.outline_json = about["outline"]
-    return Contents(dataset=dataset, parquet=parsed["parquet"], preview=about["preview"])
+    # By id: objects that point at each other would hold these bytes until a full collection.
+    return Contents(dataset_id=dataset.pk, parquet=parsed["parquet"], preview=about["preview"])
 
 
 def _save(dataset: Dataset, contents: Contents | None) -> Dataset:
     dataset.save(force_insert=True)
     if contents:
         contents.save(force_insert=True)
+        release_after_writing(dataset.size)
     return dataset

@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from engine.errors import InputError
-from evoweb.datasets.actions import file_bytes
+from evoweb.datasets.actions import file_bytes, release_after_writing
 from evoweb.datasets.isolation import Files, is_small, run_apart
 from evoweb.experiments import stored
 from evoweb.experiments.models import Run
@@ -60,6 +60,7 @@ def predict_for_download(
     prediction = Prediction.objects.create(run=run, name=name, csv=results["csv"])
     older = Prediction.objects.filter(run=run).values_list("pk", flat=True)[KEPT_A_RUN:]
     Prediction.objects.filter(pk__in=list(older)).delete()
+    release_after_writing(len(results["csv"]))
     return prediction, json.loads(results["json"])
 
 

@@ -61,7 +61,7 @@ def test_a_file_and_typed_rows_give_the_same_predictions(api, run, data):
 def test_both_downloads_predict_as_the_site_does(api, run, tmp_path):
     for kind in ("evoweb", "python"):
         reply = api.get(f"/api/runs/{run}/model?format={kind}")
-        assert reply["Content-Disposition"].startswith("attachment")
+        assert reply.get("Content-Disposition", "").startswith("attachment"), reply.content
         (tmp_path / kind).write_bytes(reply.content)
     (tmp_path / "new.csv").write_bytes(NEW)
     printed = evoweb("predict", tmp_path / "evoweb", tmp_path / "new.csv")
@@ -75,7 +75,7 @@ def test_the_command_names_a_file_that_is_no_model(tmp_path):
     (tmp_path / "new.csv").write_bytes(NEW)
     printed = evoweb("predict", tmp_path / "new.csv", tmp_path / "new.csv")
     assert (printed.returncode, printed.stdout) == (2, "")
-    assert "model" in printed.stderr and "Traceback" not in printed.stderr
+    assert "not a file saved by evoweb" in printed.stderr and "Traceback" not in printed.stderr
 
 
 def test_the_page_offers_a_file_s_predictions_with_labels_as_text(owner_client, run):
