@@ -57,9 +57,11 @@ class Chart(ABC):
     follows: ClassVar[tuple[str, ...]] = ()  # what else it depends on: step, schema, member
     per_row: ClassVar[bool] = False  # it discloses single rows of a table
     wide: ClassVar[bool] = False
+    least_steps: ClassVar[int] = 1  # 2 for what means nothing for a single model
 
     def applies(self, result: Result) -> bool:
-        return all(name in result.history for name in self.needs)
+        has_columns = all(name in result.history for name in self.needs)
+        return has_columns and len(result.steps) >= self.least_steps
 
     @abstractmethod
     def data(self, scene: Scene) -> Data:

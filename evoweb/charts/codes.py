@@ -20,7 +20,7 @@ class CodeMatrix(CodeChart):
         "Each member learns one column, a split of the classes in two; a row of data gets the "
         "class whose code word is nearest to the members' answers."
     )
-    formula = (r"\hat{y} = \arg\min_c \sum_t [h_t(x) \ne M_{ct}]",)
+    formula = (r"\hat{y} = \text{arg} \, \min_c \sum_t [h_t(x) \ne M_{ct}]",)
 
     def data(self, scene: Scene) -> Data:
         code = np.asarray(scene.at.code, np.uint8)

@@ -33,7 +33,7 @@ class ErrorByRound(Chart):
         r"\text{classes: } \frac{1}{N} \sum_{i=1}^{N} [\hat{y}_i \ne y_i]",
         r"\text{numbers: } \sqrt{\frac{1}{N} \sum_{i=1}^{N} (\hat{y}_i - y_i)^2}",
     )
-    needs = ("train_error", "test_error")
+    needs, least_steps = ("train_error", "test_error"), 2
     names = {
         "test_error": "Test",
         "train_error": "Training",
@@ -52,7 +52,7 @@ class ErrorByRound(Chart):
         data = {name: column for name, column in data.items() if np.isfinite(column).any()}
         traces = d.lines(data, self.names)
         for key, name, dash in [("test", "test", "dash"), ("train", "training", "dot")]:
-            if (tree := data.get(f"tree_{key}_error")) is not None and len(x) > 1:
+            if (tree := data.get(f"tree_{key}_error")) is not None:
                 traces.append(d.line(x, tree, f"One tree, {name}", d.GREY, dash=dash, width=1.4))
         note = scene.result.summary.get("error_rows") or ""
         return d.over_steps(traces, scene.step_name, error_axis(scene.result), note)
@@ -65,11 +65,10 @@ class MemberErrors(Chart):
         "err on different rows."
     )
     formula = ErrorByRound.formula
-    needs = ("member_test_error", "test_error")
+    needs, least_steps = ("member_test_error", "test_error"), 2
 
     def applies(self, result: Result) -> bool:
-        scored = super().applies(result) and np.isfinite(result.history["member_test_error"]).any()
-        return bool(scored) and len(result.steps) > 1
+        return super().applies(result) and bool(np.isfinite(result.history["test_error"]).any())
 
     def data(self, scene: Scene) -> Data:
         return scene.history(*self.needs)
@@ -91,7 +90,7 @@ class Confusion(EnsembleChart):
     follows = ("step",)
 
     def applies(self, result: Result) -> bool:
-        return super().applies(result) and result.summary.get("task") == "classification"
+        return self.has(result, "confusion")
 
     def data(self, scene: Scene) -> Data:
         labels, matrix = scene.at.confusion
@@ -103,7 +102,7 @@ class Confusion(EnsembleChart):
         trace = d.heatmap(matrix, "Rows", zmin=0, texttemplate=numbers, xgap=1, ygap=1)
         trace["hovertemplate"] = "%{z:,d} rows<extra></extra>"
         x, y = d.labelled_axis("Predicted class", labels), d.labelled_axis("Actual class", labels)
-        return d.figure([trace], x, y | {"autorange": "reversed"})
+        return d.figure([trace], x, y | {"autorange": "reversed"}, f"{matrix.sum():,} test rows.")
 
 
 class Residuals(EnsembleChart):
@@ -116,7 +115,7 @@ class Residuals(EnsembleChart):
     follows, per_row = ("step",), True
 
     def applies(self, result: Result) -> bool:
-        return super().applies(result) and result.summary.get("task") == "regression"
+        return self.has(result, "residuals")
 
     def data(self, scene: Scene) -> Data:
         actual, predicted = scene.at.residuals

@@ -55,7 +55,7 @@ class BestByEvaluations(Chart):
                 traces.append(d.line(spent, best, _method(run), colour, shape="hv"))
                 reached = f"{d.number(best[-1])} within {spent[best.argmax()]:,} evaluations"
                 notes.append(f"{_method(run)}: {reached}.")
-        x, y = "Fitness evaluations", "Best fitness so far"
+        x, y = d.axis("Fitness evaluations", rangemode="tozero"), "Best fitness so far"
         return d.figure(traces, x, y, " ".join(notes), showlegend=True)
 
 

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from engine.evolution.ga import GeneticAlgorithm
 from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
@@ -16,7 +17,7 @@ class LocusMatrix(Chart):
     shows_diagonal: ClassVar[bool] = True
 
     def applies(self, result: Result) -> bool:
-        return "schemata" in result.spec
+        return isinstance(result.settings, GeneticAlgorithm)
 
     def data(self, scene: Scene) -> Data:
         matrix = getattr(scene.at.loci, self.measure)

@@ -1,4 +1,4 @@
-"""One member of an ensemble, drawn: a tree as an indented outline, any other learner as bars."""
+"""One member of an ensemble, drawn: a tree from left to right, any other learner as bars."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ def _places(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     def place(node: int) -> None:
         children = np.flatnonzero(parents == node)
         depth[children] = depth[node] + 1
-        for child in children:
+        for child in children.tolist():
             place(child)
         height[node] = height[children].mean() if len(children) else next(tips)
 

@@ -27,6 +27,7 @@ DEFINITIONS = (
 
 class MemberMatrix(Chart):
     tab, needs, follows = "information", ("ensemble_ni",), ("step",)
+    least_steps = 2
     measure: ClassVar[str]
     unit: ClassVar[str]
 
@@ -80,7 +81,7 @@ class CombinedInformation(Chart):
         "Sufficiency is how much of what can be known the prediction holds, and necessity how "
         "much of the prediction is about the target; 1 is perfect."
     )
-    formula, needs = DEFINITIONS, ("ensemble_ni",)
+    formula, needs, least_steps = DEFINITIONS, ("ensemble_ni",), 2
 
     def data(self, scene: Scene) -> Data:
         entropies = ["residual_entropy", "excess_entropy"]
@@ -97,7 +98,7 @@ class TupleInformation(EnsembleChart):
         "More members always look more sufficient and less necessary; in the shaded part too few "
         "rows share a pattern to trust it, so go by adjusted NI."
     )
-    formula = DEFINITIONS
+    formula, least_steps = DEFINITIONS, 2
 
     def data(self, scene: Scene) -> Data:
         growth = scene.result.at(-1).ensemble.growth

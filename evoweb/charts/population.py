@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.evolution.ga import GeneticAlgorithm
 from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
@@ -24,7 +25,7 @@ class GenePool(Chart):
     follows, wide = ("step",), True
 
     def applies(self, result: Result) -> bool:
-        return "schemata" in result.spec
+        return isinstance(result.settings, GeneticAlgorithm)
 
     def data(self, scene: Scene) -> Data:
         order = _fittest_first(scene)

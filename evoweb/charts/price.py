@@ -28,12 +28,19 @@ PREDICTION = (
     r"\phi = \text{expected } F \text{ of a pair's child} \quad v = \text{the pair's "
     r"relative rate of mating}",
 )
-PER_STEP = "Change in mean fitness (a generation)"
+PER_STEP = "Fitness a generation"
 
 
 def _observed(data: Data, scene: Scene) -> d.Trace:
     x = data[scene.step_name]
     return d.line(x, data["observed_change"], "Observed change", d.GREY, dash="dot")
+
+
+def _idle_terms(data: Data) -> str:
+    """Lines that lie on zero hide each other, so say which they are."""
+    size = {term: np.nanmax(np.abs(data[term]), initial=0) for term in TERMS if term in data}
+    idle = [TERMS[term].lower() for term in size if size[term] <= 1e-9 * max(size.values())]
+    return f"Zero throughout: {', '.join(idle)}." if idle else ""
 
 
 def _summed(data: Data) -> Data:
@@ -57,7 +64,7 @@ class PriceTerms(Chart):
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         traces = [*d.lines(data, TERMS), _observed(data, scene)]
-        return d.over_steps(traces, scene.step_name, PER_STEP)
+        return d.over_steps(traces, scene.step_name, PER_STEP, _idle_terms(data))
 
 
 class PriceTotals(Chart):
@@ -75,7 +82,7 @@ class PriceTotals(Chart):
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         traces = [*d.lines(data, TERMS), _observed(data, scene)]
-        return d.over_steps(traces, scene.step_name, "Change in mean fitness since the start")
+        return d.over_steps(traces, scene.step_name, "Fitness gained since the start")
 
 
 class SelectionAndDrift(Chart):
@@ -106,6 +113,7 @@ class SchemaPrice(OneSchemaChart):
         "shows whether selection spread the schema or crossover built it."
     )
     formula = (r"F_i = 1 \text{ if } i \text{ matches the schema, else } 0", *EQUATION)
+    measures = ("price_selection",)
 
     def data(self, scene: Scene) -> Data:
         history, schema = scene.result.history, self.schema(scene)
@@ -116,7 +124,7 @@ class SchemaPrice(OneSchemaChart):
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         names = {f"summed_{term}": name for term, name in TERMS.items()}
-        y = d.axis("Change in its share since the start", tickformat=".0%", hoverformat=".1%")
+        y = d.axis("Share gained since the start", tickformat=".0%", hoverformat=".1%")
         return self.over_steps([*d.lines(data, names), _observed(data, scene)], scene, y)
 
 
@@ -161,7 +169,7 @@ class PredictedChange(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         seen = d.points(data[scene.step_name], data["observed_change"], "Observed", d.GREY, size=4)
         traces = [seen, *_estimate(data, "predicted_change", "Predicted", d.BLUE)]
-        return d.over_steps(traces, scene.step_name, "Children's mean fitness less parents'")
+        return d.over_steps(traces, scene.step_name, PER_STEP)
 
 
 class InfinitePopulation(Chart):

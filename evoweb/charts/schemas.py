@@ -1,10 +1,14 @@
 """The schema theorem, set against what happened."""
 
+from typing import ClassVar
+
 import numpy as np
 
+from engine.evolution.ga import GeneticAlgorithm
 from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
+from evoweb.charts.schema_names import followed_schemas, name_of
 
 BOUND = r"E[m'] \ge m_{\text{elite}} + (n - e) \, \alpha \, (1 - r \delta) \, S"
 FACTORS = {
@@ -14,26 +18,14 @@ FACTORS = {
 }
 
 
-def followed_schemas(result: Result) -> dict[str, str]:
-    """Each schema that the history has, and its short label."""
-    prefix = "schema_count["
-    schemas = [name[len(prefix) : -1] for name in result.history if name.startswith(prefix)]
-    return {schema: label(schema) for schema in schemas}
-
-
-def label(schema: str) -> str:
-    """A long schema is named by its defined stretch and the locus, from 1, where that begins."""
-    core = schema.strip("*")
-    if len(schema) <= 12 or not core:
-        return d.shortened(schema)
-    return f"{d.shortened(core)} at {len(schema) - len(schema.lstrip('*')) + 1}"
-
-
 class SchemaChart(Chart):
     tab = "schemas"
+    measures: ClassVar[tuple[str, ...]] = ()  # history columns that each schema must have
 
     def applies(self, result: Result) -> bool:
-        return bool(followed_schemas(result))
+        followed = followed_schemas(result)
+        columns = (f"{name}[{schema}]" for name in self.measures for schema in followed)
+        return bool(followed) and all(column in result.history for column in columns)
 
 
 class OneSchemaChart(SchemaChart):
@@ -49,7 +41,7 @@ class OneSchemaChart(SchemaChart):
         return scene.schema if scene.schema and scene.schema in followed else next(iter(followed))
 
     def over_steps(self, traces: list[d.Trace], scene: Scene, y: object) -> Figure:
-        return d.over_steps(traces, scene.step_name, y, f"Schema {label(self.schema(scene))}.")
+        return d.over_steps(traces, scene.step_name, y, f"Schema: {name_of(self.schema(scene))}")
 
 
 class SchemaTheorem(OneSchemaChart):
@@ -64,9 +56,10 @@ class SchemaTheorem(OneSchemaChart):
         r"E[m'] = m_{\text{elite}} + (n - e) \left[ (1 - r) \, a(D) + r \sum_M P(M) \, a(D \cap "
         r"M) \, a(D \setminus M) \right]",
     )
+    measures = ("schema_count", "schema_bound", "schema_expected")
 
     def data(self, scene: Scene) -> Data:
-        return self.columns(scene, "schema_count", "schema_bound", "schema_expected")
+        return self.columns(scene, *self.measures)
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         x = data[scene.step_name]
@@ -88,10 +81,11 @@ class SchemaFactors(OneSchemaChart):
         r"\text{selection} = \frac{n \alpha}{m} \qquad \text{crossover} = 1 - r \delta",
         r"\text{mutation} = S = (1 - p_m)^o \quad \text{or} \quad 1 - \frac{\mu o}{l}",
     )
+    measures = tuple(f"schema_{factor}" for factor in FACTORS)
 
     def data(self, scene: Scene) -> Data:
-        data = self.columns(scene, *(f"schema_{factor}" for factor in FACTORS))
-        return data | {"product": np.prod([data[f"schema_{f}"] for f in FACTORS], axis=0)}
+        data = self.columns(scene, *self.measures)
+        return data | {"product": np.prod([data[name] for name in self.measures], axis=0)}
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         x = data[scene.step_name]
@@ -107,9 +101,10 @@ class SchemaFitness(OneSchemaChart):
         "means that it had none."
     )
     formula = (r"u = \frac{1}{m} \sum_{i \in \text{schema}} f_i",)
+    measures = ("schema_fitness",)
 
     def data(self, scene: Scene) -> Data:
-        return self.columns(scene, "schema_fitness") | scene.history("mean_fitness")
+        return self.columns(scene, *self.measures) | scene.history("mean_fitness")
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         names = {"schema_fitness": "Instances", "mean_fitness": "Whole population"}
@@ -152,7 +147,7 @@ class GrowingSchemas(Chart):
     }
 
     def applies(self, result: Result) -> bool:
-        return "schemata" in result.spec
+        return isinstance(result.settings, GeneticAlgorithm)
 
     def data(self, scene: Scene) -> Data:
         found = scene.at.growing_schemata()
@@ -162,7 +157,7 @@ class GrowingSchemas(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         if not len(data["schema"]):
             return d.nothing("No short schema is expected to grow here. Try an earlier generation.")
-        short = {"short": np.array([label(schema) for schema in data["schema"]])}
+        short = {"short": np.array([name_of(schema) for schema in data["schema"]])}
         follow = {"label": "Follow", "form": "follow", "name": "schema"}
         action = follow | {"values": data["schema"].tolist()}
         return d.table(data | short, self.headings, action=action)

@@ -95,7 +95,7 @@ class ExperimentForm:
 
     @property
     def spec_json(self) -> str:
-        text = json.dumps(self.spec, indent=1, ensure_ascii=False)
+        text = json.dumps(self.spec, indent=2, ensure_ascii=False)
         return text if len(text) < 20_000 else f"{text[:20_000]}…"
 
     @property
@@ -127,9 +127,13 @@ class ExperimentForm:
     @cached_property
     def _controls(self) -> list[Control]:
         settings = self._checked[0]
-        filled = settings.model_dump(mode="json") if settings else {}
-        made = [*self._table_controls(), *controls(self.method, self.spec, filled)]
-        made = [control for control in made if not (self.dataset and control.key == "problem")]
+        filled = settings.model_dump(mode="json") if settings else self._plain_defaults()
+        made = self._table_controls()
+        for control in controls(self.method, self.spec, filled):
+            if control.key == "problem":  # it is null only beside a table, which hides it
+                control.options = [option for option in control.options if option.value != "None"]
+            if not (self.dataset and control.key == "problem"):
+                made.append(control)
         if self.error:
             reason = self.error.reason
             beside = Control("", "page", children=made).nearest(self.error.field)
@@ -143,6 +147,11 @@ class ExperimentForm:
     @property
     def settings(self) -> Control:
         return Control("", "page", children=[c for c in self._controls if not _is_subject(c)])
+
+    def _plain_defaults(self) -> dict[str, Any]:
+        """For when nothing that the user could clear would mend the spec."""
+        table = self.dataset.outline if self.dataset else None
+        return self.method.defaults({"method": self.spec["method"]}, table)
 
     def _table_controls(self) -> list[Control]:
         if not self.method.takes_table:

@@ -63,6 +63,20 @@ PRESETS = {
         },
         tab="information",
     ),
+    "deception": Preset(
+        "Genetic algorithm",
+        "Deception under uniform crossover",
+        "Can fitness mislead?",
+        "In a trap, every hint points away from the optimum. Uniform crossover breaks the all-ones "
+        "blocks faster than selection spreads them, and the zeros win.",
+        {
+            "method": "ga",
+            "problem": {"name": "trap", "blocks": 6, "block_length": 5},
+            "crossover": {"name": "uniform"},
+            "generations": 60,
+        },
+        tab="schemas",
+    ),
     "royal_road": Preset(
         "Genetic algorithm",
         "Royal Road against hill climbing",

@@ -11,6 +11,7 @@ const chosen = new URLSearchParams(location.search);
 let run = readRun();
 let playing = false;
 let drawing = null;
+let replayRefusal = "";
 
 function readRun() {
   return JSON.parse(byId("run-state").textContent);
@@ -25,7 +26,7 @@ function currentStep() {
   const wanted = Number.parseInt(chosen.get(run.stepName));
   if (Number.isNaN(wanted)) return run.last;
   const step = Math.min(Math.max(wanted, run.first), run.last);
-  return run.canReplay ? step : run.stops[nearestStop(step)];
+  return run.canReplay && !replayRefusal ? step : run.stops[nearestStop(step)];
 }
 
 function nearestStop(step) {
@@ -70,6 +71,7 @@ function showControls() {
   byId("slider").ariaValueText = `${run.stepName} ${step}`;
   Object.assign(byId("step"), { min: run.first, max: run.last });
   if (document.activeElement !== byId("step")) byId("step").value = step;
+  byId("stepper").hidden = run.first === run.last;
   byId("last-step").textContent = run.last.toLocaleString("en");
   byId("play").textContent = playing ? "Stop" : "Play";
   for (const card of visibleCards()) {
@@ -84,7 +86,7 @@ const visibleCards = () => all(`[data-panel="${currentTab()}"] [data-chart]`);
 async function drawStaleCharts() {
   for (;;) {
     const cards = visibleCards().filter((card) => card.dataset.drawn !== wantedOf(card));
-    if (!cards.length) return tell("");
+    if (!cards.length) return tell(replayRefusal);
     try {
       await drawCards(cards);
     } catch (error) {
@@ -101,7 +103,7 @@ async function drawCards(cards) {
   for (const [index, card] of cards.entries()) {
     const figure = figures[card.dataset.chart];
     card.classList.toggle("waiting", !figure);
-    if (!figure || !card.checkVisibility()) continue;
+    if (!figure || !card.offsetParent) continue;
     const view = query(card.dataset.follows.replace("step", "")).toString();
     await drawFigure(card.querySelector(".plot"), figure, view);
     moveCursor(card.querySelector(".plot"), currentStep());
@@ -117,7 +119,7 @@ async function replay(step) {
   const { message, possible } = await fetchJson(run.replayUrl, { method: "POST", body, headers });
   tell(message);
   if (possible) return pause(150);
-  run.canReplay = false;
+  replayRefusal = message;
   return showControls();
 }
 

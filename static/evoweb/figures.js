@@ -21,6 +21,9 @@ function themeTemplate() {
     linecolor: colour("line"),
     title: { standoff: 8, font: { size: 12 } },
     exponentformat: "power",
+    minexponent: 6,
+    separatethousands: true,
+    ticklabelstandoff: 3,
   };
   const surface = colour("surface");
   return {
@@ -29,7 +32,7 @@ function themeTemplate() {
       paper_bgcolor: surface,
       plot_bgcolor: surface,
       margin: { l: 54, r: 12, t: 12, b: 42 },
-      xaxis: axis,
+      xaxis: { ...axis, zeroline: false, showline: true },
       yaxis: axis,
       legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { color: colour("text") } },
       hoverlabel: { bgcolor: surface, bordercolor: colour("edge"), font: { color: colour("text") }, namelength: -1 },

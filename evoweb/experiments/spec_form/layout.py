@@ -108,13 +108,16 @@ def _control(key: str, shape: Shape, given: Any, default: Any) -> Control:
         labels = {str(value): _option_label(value) for value in values}
         current = default if given is UNSET else given
         return Control(key, "select", options=options(labels, str(current), given is UNSET))
-    can_differ_from_default = shape.nullable and (default is not None or given is None)
+    is_none = given is None or given == shape.nothing
+    offers_none = (shape.nullable or shape.kind == "lines") and (
+        is_none or default not in (None, [])
+    )
     return Control(
         key,
         "lines" if shape.kind == "json" else shape.kind,
         value="" if given is UNSET or given is None else _as_text(shape, given),
         placeholder=_placeholder(shape, default),
-        is_none=given is None if can_differ_from_default else None,
+        is_none=is_none if offers_none else None,
     )
 
 
@@ -136,8 +139,8 @@ def _as_text(shape: Shape, value: Any) -> str:
 
 
 def _placeholder(shape: Shape, default: Any) -> str:
-    if default is None or default == []:
-        return "none"
+    if default in (None, []):
+        return "not set"
     return f"{default:.10g}" if isinstance(default, float) else _as_text(shape, default)
 
 

@@ -24,8 +24,8 @@ def read_settings(settings: type[Settings], posted: Posted, prefix: str = "") ->
 
 
 def _read(shape: Shape, posted: Posted, key: str) -> Any:
-    if shape.nullable and posted.get(f"{key}:none"):
-        return None
+    if posted.get(f"{key}:none"):
+        return shape.nothing
     if shape.kind == "group":
         return _group(shape, posted, key)
     if shape.kind == "groups":

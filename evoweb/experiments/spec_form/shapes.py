@@ -22,6 +22,11 @@ class Shape:
     fixed: type[Settings] | None = None  # ...or always of this class
     nullable: bool = False
 
+    @property
+    def nothing(self) -> list[Any] | None:
+        """What ticking "none" sets. An empty input cannot say it, since that means the default."""
+        return [] if self.kind == "lines" else None
+
     def names(self) -> list[str]:
         return self.choice.names() if self.choice else []
 

@@ -10,7 +10,9 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from engine.errors import InputError
+from engine.spec import stored_spec
 from evoweb.access import owned
+from evoweb.charts.schema_names import written_out
 from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment, Run
 
@@ -56,13 +58,15 @@ def delete(request: HttpRequest, pk: str) -> HttpResponse:
 @require_POST
 def add_schema(request: HttpRequest, pk: int) -> HttpResponse:
     """Posted by htmx, so that a refusal stands beside the input and keeps what was typed."""
-    run, schema = owned(request, Run, pk), request.POST.get("schema", "").strip()
+    run = owned(request, Run, pk)
+    length = getattr(getattr(stored_spec(run.spec), "problem", None), "bits", 0)
     try:
+        schema = written_out(request.POST.get("schema", ""), length)
         actions.add_schema(run, schema)
     except InputError as error:
         return HttpResponse(escape(error.reason[:1].upper() + error.reason[1:]))
-    view = QueryDict(mutable=True)
-    view.update({"run": str(run.pk), "tab": "schemas", "schema": schema})
+    view = QueryDict(request.POST.get("view", ""), mutable=True)
+    view["tab"], view["schema"] = "schemas", schema
     return HttpResponseClientRedirect(f"{run.experiment.get_absolute_url()}?{view.urlencode('*')}")
 
 

@@ -12,7 +12,7 @@ from engine.result import Result
 from engine.spec import stored_spec
 from evoweb import charts
 from evoweb.access import owned
-from evoweb.charts.schemas import followed_schemas
+from evoweb.charts.schema_names import followed_schemas
 from evoweb.experiments import replays, stored
 from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.wording import facts

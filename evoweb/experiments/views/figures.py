@@ -3,26 +3,26 @@
 from dataclasses import replace
 
 from django.core.exceptions import BadRequest
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from engine.errors import InputError
 from engine.result import NotKept
-from evoweb import charts
 from evoweb.access import owned
-from evoweb.charts.chart import Chart, Figure, Scene
+from evoweb.charts.chart import Figure, Scene
 from evoweb.charts.export import csv_pieces
-from evoweb.experiments import actions, stored
+from evoweb.experiments import actions
 from evoweb.experiments.models import Run
+from evoweb.experiments.scenes import chart_of, scene_of
 from evoweb.jobs.models import Status
 from evoweb.jobs.wakeups import worker_alive
 
 
 @require_safe
 def figures(request: HttpRequest, pk: int) -> HttpResponse:
-    scene = replace(scene_of(request, owned(request, Run, pk)), complete=False)
+    scene = replace(_scene(request, pk), complete=False)
     drawn: dict[str, Figure | None] = {}
     for name in dict.fromkeys(request.GET.getlist("chart")):
         chart = chart_of(scene, name)
@@ -35,7 +35,7 @@ def figures(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def chart_csv(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    scene = scene_of(request, owned(request, Run, pk))
+    scene = _scene(request, pk)
     chart = chart_of(scene, name)
     try:
         data = chart.data(scene)
@@ -64,29 +64,9 @@ def replay(request: HttpRequest, pk: int) -> HttpResponse:
     return JsonResponse({"possible": True, "message": message})
 
 
-def scene_of(request: HttpRequest, run: Run) -> Scene:
-    result = stored.result(run)
-    if result is None:
-        raise Http404("This run has no results yet.")
-    step = _integer(request.GET.get("step"))
-    if step is not None and step not in result.steps:
-        raise Http404(f"This run has no {result.settings.step_name} {step}.")
-    others = Run.objects.filter(experiment=run.experiment_id, is_baseline=True).exclude(pk=run.pk)
-    baseline = others.first()
-    return Scene(
-        result,
-        int(result.steps[-1]) if step is None else step,
-        schema=request.GET.get("schema"),
-        member=_integer(request.GET.get("member")),
-        baseline=baseline and stored.result(baseline),
-    )
-
-
-def chart_of(scene: Scene, name: str) -> Chart:
-    try:
-        return charts.chart_for(scene.result, name)
-    except InputError as error:
-        raise Http404(str(error)) from None
+def _scene(request: HttpRequest, pk: int) -> Scene:
+    step, member = (_integer(request.GET.get(key)) for key in ("step", "member"))
+    return scene_of(owned(request, Run, pk), step, request.GET.get("schema"), member)
 
 
 def _integer(text: str | None) -> int | None:

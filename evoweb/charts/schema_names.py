@@ -1,0 +1,40 @@
+"""Short names for schemas, which can be thousands of symbols long. Loci count from 1."""
+
+import re
+
+from engine.errors import InputError
+from engine.result import Result
+from evoweb.charts.drawing import shortened
+
+MAX_WHOLE = 12
+_PLACED = re.compile(r"([01*]+)\s+at\s+(?:locus\s+)?(\d{1,9})", re.IGNORECASE)
+
+
+def followed_schemas(result: Result) -> dict[str, str]:
+    """Each schema that the history has, and its name."""
+    prefix = "schema_count["
+    schemas = [name[len(prefix) : -1] for name in result.history if name.startswith(prefix)]
+    return {schema: name_of(schema) for schema in schemas}
+
+
+def name_of(schema: str) -> str:
+    """A pattern of another kind, such as a subtree, is only cut short."""
+    core = schema.strip("*")
+    if len(schema) <= MAX_WHOLE or not core or core.strip("01*"):
+        return shortened(schema)
+    defined = list(re.finditer("[01]", schema))
+    if len(core) > MAX_WHOLE and len(defined) <= 5:
+        loci = ", ".join(str(bit.end()) for bit in defined)
+        return f"{', '.join(bit[0] for bit in defined)} at loci {loci}"
+    return f"{shortened(core)} at locus {defined[0].end()}"
+
+
+def written_out(text: str, length: int) -> str:
+    """The whole schema for text such as "1*1 at 5". Any other text only loses its spaces."""
+    placed = _PLACED.fullmatch(text.strip())
+    if not placed:
+        return "".join(text.split())
+    core, before = placed[1], int(placed[2]) - 1
+    if not 0 <= before <= length - len(core):
+        raise InputError(f"it does not fit there: the loci run from 1 to {length}.", "schema")
+    return ("*" * before + core).ljust(length, "*")

@@ -1,0 +1,132 @@
+"""The main job in a real browser, through a real worker."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+expect.set_options(timeout=240_000)  # a first run compiles its kernels
+
+
+@pytest.fixture
+def site(page, server):
+    page.goto(server.link())
+    if page.url != f"{server.url}/":
+        page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("heading", name="Experiments", exact=True)).to_be_visible()
+    return page
+
+
+def chart(page, name):
+    card = page.locator(f"[data-chart={name}][data-drawn]")
+    expect(card).to_be_visible()
+    return card
+
+
+def read(page, name, expression):
+    return chart(page, name).locator(".plot").evaluate(f"plot => {expression}")
+
+
+def open_tab(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def start(page, server, **spec):
+    started = server.post("/api/experiments", {"name": "Trial", "spec": {"method": "ga"} | spec})
+    page.goto(f"{server.url}/experiments/{started['id']}/")
+
+
+def test_a_newcomer_sets_up_a_run_and_sees_why_it_works(site):
+    open_tab(site, "New experiment")
+    site.get_by_label("Problem", exact=True).and_(site.locator("select")).select_option("trap")
+    site.get_by_label("Blocks", exact=True).fill("3")
+    site.get_by_text("More settings").click()
+    expect(site.get_by_label("Target fitness", exact=True)).to_have_attribute("placeholder", "12")
+    site.get_by_label("No target fitness").check()
+    expect(site.get_by_label("Target fitness", exact=True)).to_be_disabled()
+    site.get_by_label("Generations", exact=True).fill("-1")
+    site.get_by_role("button", name="Run").click()
+    expect(site.locator("[id='error:generations']")).to_contain_text("greater than or equal to 0")
+    site.get_by_label("Generations", exact=True).fill("20")
+    site.get_by_role("button", name="Run").dblclick()
+    expect(site.locator("#status")).to_have_text("finished")
+
+    open_tab(site, "Schemas")
+    assert read(site, "schema_theorem", "plot.data.map(trace => trace.y.length)") == [21] * 3
+    open_tab(site, "Price")
+    names = read(site, "price_terms", "plot.data.map(trace => trace.name)")
+    assert names[:4] == ["Selection", "Crossover", "Mutation", "Survival"]
+    open_tab(site, "Information")
+    last = read(site, "locus_information", "plot.data[0].z.bdata")
+
+    site.get_by_role("slider").fill("5")
+    site.get_by_role("slider").press("ArrowLeft")
+    expect(chart(site, "locus_information")).to_contain_text("generation 4")
+    assert read(site, "locus_information", "plot.data[0].z.bdata") != last
+    expect(site).to_have_url(re.compile(r"tab=information&generation=4$"))
+    site.reload()
+    expect(chart(site, "locus_information")).to_contain_text("generation 4")
+
+    open_tab(site, "Schemas")
+    site.get_by_label("Another schema").fill("1*1 at 20")
+    site.get_by_role("button", name="Follow this schema").click()
+    expect(site.locator("#schema-error")).to_contain_text("1 to 12")
+    site.get_by_label("Another schema").fill("1*1 at 2")
+    site.get_by_role("button", name="Follow this schema").click()
+    expect(chart(site, "schema_theorem")).to_contain_text("Schema: *1*1********")
+
+
+def test_a_preset_shows_the_members_matrix_growing_round_by_round(site):
+    site.get_by_role("button", name="Run: Bagging on waveform").click()
+    expect(site.locator("#status")).to_have_text("finished")
+    open_tab(site, "Information")
+    assert read(site, "member_information", "plot.data[0].z.shape") == "50, 50"
+    site.get_by_label("Round", exact=True).fill("47")
+    site.keyboard.press("Enter")
+    expect(chart(site, "member_information")).to_contain_text("round 47")
+    assert read(site, "member_information", "plot.data[0].z.shape") == "47, 47"
+    site.get_by_role("button", name="Play").click()
+    expect(chart(site, "member_information")).to_contain_text("round 50")
+    expect(site.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_charts_fill_in_without_losing_the_zoom_and_any_generation_can_be_seen(site, server):
+    start(site, server, population=2000, generations=500_000, target_fitness=None)
+    drawn = chart(site, "fitness").get_attribute("data-drawn")
+    box = chart(site, "fitness").locator(".nsewdrag").bounding_box()
+    site.mouse.move(box["x"] + 50, box["y"] + 50)
+    site.mouse.down()
+    site.mouse.move(box["x"] + 200, box["y"] + 150, steps=3)
+    site.mouse.up()
+    expect(chart(site, "fitness")).not_to_have_attribute("data-drawn", drawn)
+    site.wait_for_function("() => !document.querySelector('.plot').layout.xaxis.autorange")
+    zoom = read(site, "fitness", "plot.layout.xaxis.range")
+    drawn = chart(site, "fitness").get_attribute("data-drawn")
+    expect(chart(site, "fitness")).not_to_have_attribute("data-drawn", drawn)
+    assert read(site, "fitness", "plot.layout.xaxis.range") == zoom
+
+    open_tab(site, "Population")
+    site.get_by_role("button", name="Pause").click()
+    expect(site.locator("#status")).to_have_text("paused")
+    site.goto(f"{site.url}&generation=1")
+    expect(chart(site, "individuals")).to_contain_text("generation 1")
+    expect(chart(site, "individuals").locator("tbody tr")).to_have_count(100)
+
+    site.once("dialog", lambda dialog: dialog.accept())
+    site.get_by_role("button", name="Delete").click()
+    expect(site.get_by_text("Deleted “Trial”")).to_be_visible()
+
+
+def test_nothing_overflows_a_phone_in_the_dark(site, server):
+    site.set_viewport_size({"width": 360, "height": 700})
+    site.get_by_role("button", name="Switch between light and dark").click()
+    overflow = "document.documentElement.scrollWidth - innerWidth"
+    assert site.evaluate(overflow) <= 0
+    open_tab(site, "New")
+    assert site.evaluate(overflow) <= 0
+    start(site, server, generations=3)
+    for tab, name in [("Schemas", "growing_schemas"), ("Population", "offspring")]:
+        open_tab(site, tab)
+        chart(site, name)
+        assert site.evaluate(overflow) <= 0
+    assert read(site, "gene_pool", "plot._fullLayout.paper_bgcolor") == "#181e26"
