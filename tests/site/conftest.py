@@ -7,16 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from evoweb.accounts.models import ApiToken
-from tests.site.processes import Postgres, Redis, Server
-
-QUIET_BROWSER = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
+from tests.site.processes import QUIET_BROWSER, Postgres, Redis, Server
 
 
 def require(program, package):

@@ -15,6 +15,14 @@ from pathlib import Path
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 PATIENCE = 240  # seconds; a cold compiler on a busy machine is slow
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
 
 
 def wait_until(condition, what):
@@ -70,11 +78,13 @@ class Server:
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
+    def pids(self, word):
+        """Of its own processes that have this word in their command."""
+        command = ["pgrep", "-g", str(self.process.pid), "-f", word]
+        return list(map(int, subprocess.run(command, capture_output=True).stdout.split()))
+
     def worker_pids(self):
-        listing = subprocess.run(
-            ["pgrep", "-g", str(self.process.pid), "-f", "worker"], capture_output=True
-        )
-        return [pid for pid in map(int, listing.stdout.split()) if pid != self.process.pid]
+        return self.pids("evoweb worker")
 
     def command(self, *words):
         return subprocess.check_output([*MANAGE, *words], env=self.environment, text=True).strip()
