@@ -55,9 +55,9 @@ class CodeDistances(CodeChart):
         apart = np.where(np.eye(len(classes)), np.nan, distances)
         numbers = "%{z}" if len(classes) <= MAX_NUMBERED_CELLS else ""
         hover = "%{z} bits<extra></extra>"
-        trace = d.heatmap(apart, "bits", zmin=0, zmax=np.nanmax(apart), hovertemplate=hover)
+        trace = d.heatmap(apart, "bits", texttemplate=numbers, hovertemplate=hover)
+        trace |= d.counts_look(apart)
         least = int(np.nanmin(apart))
         note = f"Least distance: {least}. Wrong members always corrected: {max(least - 1, 0) // 2}."
         axis = d.labelled_axis("Class", classes)
-        trace |= {"texttemplate": numbers, "xgap": 1, "ygap": 1}
         return d.figure([trace], axis, axis | {"autorange": "reversed"}, note)

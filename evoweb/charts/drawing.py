@@ -187,6 +187,13 @@ def two_colours(low: str, high: str, names: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def counts_look(matrix: np.ndarray) -> dict[str, Any]:
+    """The look of a small heatmap whose cells carry their numbers."""
+    gap = int(len(matrix) <= 50)
+    scale = {"colorscale": [[0, "#e8f0f7"], [1, "#0b62a4"]], "zmin": 0, "zmax": np.nanmax(matrix)}
+    return scale | {"xgap": gap, "ygap": gap}
+
+
 def matrix_data(corner: str, rows: Any, names: Iterable[str], matrix: np.ndarray) -> Data:
     """A matrix as columns: first the rows' labels, then one column for each of `names`."""
     return {corner: np.asarray(rows)} | dict(zip(names, matrix.T, strict=True))

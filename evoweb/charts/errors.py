@@ -10,7 +10,8 @@ MAX_NUMBERED_CELLS = 12  # a side; beyond it, numbers in the cells cannot be rea
 
 
 def error_axis(result: Result) -> dict[str, object]:
-    title = result.summary["error_measure"]
+    measure = result.summary["error_measure"]
+    title = measure[:1].upper() + measure[1:]
     if result.summary["task"] == "regression":
         return d.axis(title, rangemode="tozero")
     return d.axis(title, rangemode="tozero", tickformat=".1~%", hoverformat=".1%")
@@ -24,9 +25,9 @@ class EnsembleChart(Chart):
 
 
 class ErrorByRound(Chart):
-    tab, title = "overview", "Error as members are added"
+    tab, title = "overview", "Training and test error"
     reading = (
-        "Judge by the test error: the ensemble earns its size where that line lies below the "
+        "Judge by the test error: the model earns its size where that line lies below the "
         "single pruned tree's."
     )
     formula = (
@@ -99,7 +100,7 @@ class Confusion(EnsembleChart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         labels, matrix = d.matrix_of(data)
         numbers = "%{z:,d}" if len(labels) <= MAX_NUMBERED_CELLS else ""
-        trace = d.heatmap(matrix, "Rows", zmin=0, texttemplate=numbers, xgap=1, ygap=1)
+        trace = d.heatmap(matrix, "Rows", texttemplate=numbers, **d.counts_look(matrix))
         trace["hovertemplate"] = "%{z:,d} rows<extra></extra>"
         x, y = d.labelled_axis("Predicted class", labels), d.labelled_axis("Actual class", labels)
         return d.figure([trace], x, y | {"autorange": "reversed"}, f"{matrix.sum():,} test rows.")

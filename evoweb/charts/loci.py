@@ -57,4 +57,4 @@ class LocusJointNI(LocusMatrix):
         r"\mathrm{NI} = \frac{I(Y; Z)}{H(Y) + H(Z) - I(Y; Z)}",
         r"Z = (X_i, X_j) \qquad Y = [f > \text{median}]",
     )
-    measure, unit = "joint_ni", "NI"
+    measure, unit = "joint_ni", "normalised information"

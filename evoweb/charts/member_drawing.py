@@ -8,7 +8,7 @@ from evoweb.charts import drawing as d
 from evoweb.charts.chart import Data, Figure, Scene
 from evoweb.charts.errors import EnsembleChart
 
-ROW_HEIGHT = 24
+ROW_HEIGHT = 32
 
 
 class MemberDrawing(EnsembleChart):
@@ -31,16 +31,17 @@ class MemberDrawing(EnsembleChart):
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         drawing = self._drawing(scene)
-        note = f"{drawing.title}. {drawing.note or ''}".strip()
+        note = f"Member {self._number(scene)}: {drawing.title}. {drawing.note or ''}".strip()
         if "node" in data:
             return _tree(data, note)
         return d.ranking(data, d.axis("Value"), "Term", note)
 
     def _drawing(self, scene: Scene) -> Any:
+        return scene.once("member", lambda: scene.result.at(-1).member(self._number(scene) - 1))
+
+    def _number(self, scene: Scene) -> int:
         """By default the member that the slider's round added."""
-        last = scene.result.at(-1)
-        number = min(max(scene.member or scene.step, 1), len(last.member_names))
-        return scene.once("member", lambda: last.member(number - 1))
+        return min(max(scene.member or scene.step, 1), scene.result.steps[-1])
 
 
 def _places(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +73,8 @@ def _tree(data: Data, note: str) -> Figure:
         if parent >= 0
     ]
     answers = [d.plain(d.shortened(edge, 22)) + "  " for edge in data["edge"]]
-    labels = [" " + d.plain(d.shortened(label, 28)) for label in data["label"]]
+    sides = np.where(y > y[data["parent"]], "bottom left", "top left")  # clear of the question
+    labels = [" " + d.plain(d.shortened(label, 22)) for label in data["label"]]
     hover = [
         f"{d.plain(edge)}<br>{d.plain(label)}<br>{share:.1%} of the rows"
         for edge, label, share in zip(data["edge"], data["label"], shares, strict=True)
@@ -80,13 +82,13 @@ def _tree(data: Data, note: str) -> Figure:
     nodes = {"type": "scatter", "x": x, "y": y, "cliponaxis": False}
     marker = {"size": 8, "color": [d.GREEN if leaf else d.BLUE for leaf in data["leaf"]]}
     traces = [
-        nodes | {"mode": "text", "text": answers, "textposition": "top left", "hoverinfo": "skip"},
+        nodes | {"mode": "text", "text": answers, "textposition": sides, "hoverinfo": "skip"},
         nodes
         | {"mode": "markers+text", "text": labels, "textposition": "middle right"}
         | {"marker": marker, "hovertext": hover, "hoverinfo": "text", "textfont": {"weight": 600}},
     ]
     across = d.axis("Depth (questions asked)", dtick=1, range=[-0.1, x.max() + 1], zeroline=False)
-    down = d.axis("Branches", visible=False, range=[y.max() + 0.7, -0.9])
+    down = d.axis("Branches", visible=False, range=[y.max() + 0.9, -0.9])
     meta = {"height": int(90 + ROW_HEIGHT * (y.max() + 1)), "width": int(150 * (x.max() + 1))}
     across["showgrid"] = False
     return d.figure(traces, across, down, note, shapes=branches, showlegend=False, meta=meta)

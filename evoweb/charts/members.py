@@ -25,6 +25,17 @@ DEFINITIONS = (
 )
 
 
+def _distinct(labels: list[str]) -> list[str]:
+    """Plotly would merge equal labels, so zero-width spaces tell them apart."""
+    return [label + "\u200b" * labels[:place].count(label) for place, label in enumerate(labels)]
+
+
+def _measures(data: Data, prefix: str = "") -> list[d.Trace]:
+    traces = d.lines(data, {prefix + key: name for key, name in MEASURES.items()})
+    traces[-1]["line"]["dash"] = "dot"  # adjusted NI often lies right on NI
+    return traces
+
+
 class MemberMatrix(Chart):
     tab, needs, follows = "information", ("ensemble_ni",), ("step",)
     least_steps = 2
@@ -43,7 +54,8 @@ class MemberMatrix(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         names, matrix = d.matrix_of(data)
         hover = f"%{{y}} and %{{x}}: %{{z:.3f}} {self.unit}<extra></extra>"
-        labels = [d.plain(name) for name in names]
+        labels = [d.plain(d.shortened(name.removeprefix("member "), 30)) for name in names]
+        labels = _distinct(labels)
         trace = d.heatmap(matrix, self.unit, x=labels, y=labels, hovertemplate=hover)
         if len(names) <= 8:
             trace["texttemplate"] = "%{z:.2f}"
@@ -66,7 +78,7 @@ class MemberInformation(MemberMatrix):
 
 
 class MemberJointNI(MemberMatrix):
-    title = "Joint NI of each pair"
+    title = "Normalised information (NI) of each pair"
     reading = (
         "A cell brighter than both of its diagonal cells is a pair that knows more about the "
         "target than either member alone."
@@ -88,7 +100,7 @@ class CombinedInformation(Chart):
         return scene.history(*(f"ensemble_{name}" for name in [*MEASURES, *entropies]))
 
     def draw(self, data: Data, scene: Scene) -> Figure:
-        traces = d.lines(data, {f"ensemble_{key}": name for key, name in MEASURES.items()})
+        traces = _measures(data, "ensemble_")
         return d.over_steps(traces, scene.step_name, d.axis("Share (0 to 1)", rangemode="tozero"))
 
 
@@ -110,7 +122,7 @@ class TupleInformation(EnsembleChart):
         saturated = data["members"][data["saturated"]]
         shapes = [d.shading(saturated[0], saturated[-1], "saturated")] if len(saturated) else []
         y = d.axis("Share (0 to 1)", rangemode="tozero")
-        return d.over_steps(d.lines(data, MEASURES), "members", y, shapes=shapes)
+        return d.over_steps(_measures(data), "members", y, shapes=shapes)
 
 
 class Pruning(EnsembleChart):
@@ -128,8 +140,10 @@ class Pruning(EnsembleChart):
         pruning = scene.result.at(-1).pruning
         keys = ["test_error", "sufficiency", "necessity", "adjusted_ni"]
         size = np.array(pruning["size"])
+        names = scene.result.at(-1).member_names
+        members = np.array([", ".join(names[i] for i in kept) for kept in pruning["members"]])
         measures = {key: np.array(pruning[key], float) for key in keys}
-        return {"size": size} | measures | {"chosen": size == pruning["chosen"]}
+        return {"size": size} | measures | {"members": members, "chosen": size == pruning["chosen"]}
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         size, error, chosen = data["size"], data["test_error"], data["chosen"]
@@ -139,5 +153,5 @@ class Pruning(EnsembleChart):
         ]
         if (whole := scene.result.summary.get("unpruned_test_error")) is not None:
             traces.append(d.level(size, whole, "All members"))
-        note = f"{size[chosen][0]} members are kept." if chosen.any() else ""
+        note = f"Kept: {d.shortened(data['members'][chosen][0], 300)}." if chosen.any() else ""
         return d.figure(traces, "Members kept", error_axis(scene.result), note)

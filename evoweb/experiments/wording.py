@@ -15,6 +15,7 @@ SCORES = {  # the first one that a summary has is its headline
     "test_r2": "Test R²",
     "test_error": "Test error",
     "best_fitness": "Best fitness",
+    "tree_test_error": "One tree's test error",
     "oob_r2": "Out-of-bag R²",
     "oob_error": "Out-of-bag error",
     "train_r2": "Training R²",
@@ -23,8 +24,8 @@ SCORES = {  # the first one that a summary has is its headline
 
 
 def scores(summary: dict[str, Any]) -> list[tuple[str, str]]:
-    """With an R², errors are in the target's units; otherwise they are shares of rows."""
-    are_shares = not any(key.endswith("_r2") for key in summary)
+    """A regression's errors are in the target's units; the others are shares of rows."""
+    are_shares = summary.get("task") != "regression"
     return [
         (label, f"{value:.1%}" if are_shares and key.endswith("_error") else number(value))
         for key, label in SCORES.items()
@@ -34,6 +35,8 @@ def scores(summary: dict[str, Any]) -> list[tuple[str, str]]:
 
 def facts(summary: dict[str, Any], seconds: float) -> list[tuple[str, str]]:
     found = scores(summary)
+    if kept := summary.get("kept_members"):
+        found.insert(0, ("Pruned to", f"{kept} of {summary['members']} members"))
     if "evaluations" in summary:
         found.append(("Evaluations", number(summary["evaluations"])))
     found.append(("Computing time", duration(seconds)))

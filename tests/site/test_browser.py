@@ -8,12 +8,21 @@ from playwright.sync_api import expect
 expect.set_options(timeout=240_000)  # a first run compiles its kernels
 
 
-@pytest.fixture
-def site(page, server):
-    page.goto(server.link())
-    if page.url != f"{server.url}/":
+@pytest.fixture(scope="module")
+def signed_in(browser, server):
+    """The cookies that opening the printed link gives."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(server.link())
         page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_role("heading", name="Experiments", exact=True)).to_be_visible()
+        expect(page.get_by_role("heading", name="Experiments", exact=True)).to_be_visible()
+        return context.cookies()
+
+
+@pytest.fixture
+def site(page, server, signed_in):
+    page.context.add_cookies(signed_in)
+    page.goto(server.url)
     return page
 
 

@@ -46,14 +46,12 @@ class Control:
     @property
     def unfolded(self) -> list["Control"]:
         few = len(self.children) <= FEW and self.kind == "group"
-        shown = [child for child in self.children if child.basic or few]
-        return sorted(shown, key=lambda child: bool(child.children or child.options))
+        return sorted((child for child in self.children if child.basic or few), key=_bulk)
 
     @property
     def folded(self) -> list["Control"]:
         unfolded = {child.key for child in self.unfolded}
-        hidden = [child for child in self.children if child.key not in unfolded]
-        return sorted(hidden, key=lambda child: child.kind in ("group", "groups", "lines"))
+        return sorted((child for child in self.children if child.key not in unfolded), key=_bulk)
 
     @property
     def changed_in_fold(self) -> int:
@@ -74,6 +72,11 @@ class Control:
         return child.nearest(key) if child else self
 
 
+def _bulk(control: Control) -> tuple[bool, bool, bool]:
+    """Small controls share the first rows; those that need a row of their own follow."""
+    return control.key == "validation", control.kind in ("group", "groups"), control.kind == "lines"
+
+
 def controls(
     settings: type[Settings], given: dict[str, Any], filled: dict[str, Any], prefix: str = ""
 ) -> list[Control]:
@@ -86,6 +89,8 @@ def controls(
         control.help = control.help or info.description or ""
         control.changed = key in given
         control.basic = is_marked(info, BASIC)
+        for number, item in enumerate(control.children if control.kind == "groups" else (), 1):
+            item.label = f"{control.label.removesuffix('s')} {number}"
         if key == "seed" and default is not None:
             control.placeholder = "drawn at random"
         if control.kind == "text" and is_marked(info, MULTILINE):
@@ -179,8 +184,6 @@ def _groups(key: str, shape: Shape, given: Any, default: Any) -> Control:
         _group(f"{key}.{index}", shape, item, filled[index] if index < len(filled) else {})
         for index, item in enumerate(items)
     ]
-    for number, child in enumerate(children, 1):
-        child.label = f"Number {number}"
     untouched = "" if isinstance(given, list) else fingerprint(items)
     return Control(key, "groups", value=untouched, children=children)
 

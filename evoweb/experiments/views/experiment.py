@@ -19,7 +19,7 @@ from evoweb.experiments.wording import facts
 from evoweb.jobs.models import ACTIVE, Status
 from evoweb.jobs.wakeups import worker_alive
 
-REMARKS = ["stop_note", "error_rows", "model_rows"]  # sentences in a summary
+REMARKS = ["error_rows", "model_rows"]  # sentences in a summary
 RUNS_OFFERED = 200  # around the one shown
 
 
@@ -51,7 +51,7 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponse:
         and not experiment.runs.filter(is_baseline=True).exists(),
         "schema_jobs": jobs,
         "schemas": followed_schemas(result) if result else [],
-        "tabs": charts.by_tab(result) if result else {},
+        "tabs": _tabs(result) if result else {},
         "state": _state(run, result) if result else {},
     }
     return render(request, "experiments/experiment.html", context)
@@ -67,6 +67,13 @@ def _runs_near(run: Run) -> list[Run]:
     runs = run.experiment.runs.defer("spec", "summary", "versions")
     first = max(0, runs.filter(pk__lt=run.pk).count() - RUNS_OFFERED // 2)
     return list(runs[first : first + RUNS_OFFERED])
+
+
+def _tabs(result: Result) -> dict[str, Any]:
+    tabs = charts.by_tab(result)
+    if "task" in result.summary:  # it predicts, which needs the tab even without a chart
+        tabs.setdefault("model", {})
+    return tabs
 
 
 def _state(run: Run, result: Result) -> dict[str, Any]:
