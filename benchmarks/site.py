@@ -115,6 +115,9 @@ def main() -> None:
             print(f"{WORKERS} workers on {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
             for measure in chosen:
                 measure(site)
+        except Exception:
+            print(site.log.read_text(), file=sys.stderr)
+            raise
         finally:
             site.kill()
 
