@@ -36,6 +36,13 @@ class Process(ABC, Generic[State]):
     def progress(self, state: State) -> float:
         """The share of the nearest budget that is spent."""
 
+    def last_state(self, limit: float) -> State:
+        """Run to the end, or to step `limit`, keeping nothing on the way."""
+        state = self.start()[0]
+        while not self.stop_reason(state) and state.index < limit:
+            state = self.step(state)[0]
+        return state
+
     @abstractmethod
     def save(self, state: State) -> Record: ...
 

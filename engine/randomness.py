@@ -14,6 +14,7 @@ from engine.kernels import kernel
 Stream = np.ndarray  # one uint64, advanced in place
 
 SPLITTING, INITIALISATION, VARIATION, ANALYSIS, INSTANCE = range(5)
+PURPOSES = 256  # each island has this many of its own
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

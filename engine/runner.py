@@ -46,7 +46,7 @@ class Runner:
     def __init__(self, spec: Spec, table: Table | None, checkpoint: Record | None = None) -> None:
         began = computing_time()
         self.spec = spec
-        self.process = spec.process(table)
+        self.process = spec.bind(table)
         self.state: Any = self.process.load(checkpoint["state"]) if checkpoint else None
         self.seconds: float = checkpoint["seconds"] if checkpoint else computing_time() - began
         self.stride: int = checkpoint["stride"] if checkpoint else 1

@@ -22,6 +22,13 @@ METHODS = Registry(
     "methods",
     ga="engine.evolution.ga:GeneticAlgorithm",
     hill_climbing="engine.evolution.hill_climbing:HillClimbing",
+    gabil="engine.rules.spec:Gabil",
+    baldwin="engine.baldwin.spec:Baldwin",
+    tree="engine.ensembles.single:SingleTree",
+    bagging="engine.ensembles.bagging:Bagging",
+    adaboost="engine.ensembles.boosting:AdaBoost",
+    ecoc="engine.ensembles.ecoc:OutputCodes",
+    stacking="engine.ensembles.stacking:Stacking",
 )
 
 MAX_SEED = 2**53 - 1  # browsers round larger integers
@@ -59,6 +66,10 @@ class Spec(Settings):
 
     @abstractmethod
     def process(self, table: Table | None) -> Process[Any]: ...
+
+    def bind(self, table: Table | None) -> Process[Any]:
+        """The process that a runner drives: the method's own, or islands of it."""
+        return self.process(table)
 
     @abstractmethod
     def view(self, index: int, kept: Record, report: Record) -> Any:

@@ -15,7 +15,7 @@ from engine.instruments.base import Instrument, Transition
 from engine.instruments.price import FitnessPrice
 from engine.instruments.probes import ProbeMatings
 from engine.instruments.vitals import Vitals
-from engine.randomness import VARIATION, Stream, stream
+from engine.randomness import VARIATION, Stream
 
 
 class Evolution(Search):
@@ -43,11 +43,11 @@ class Evolution(Search):
 
     def start(self) -> tuple[Generation, np.ndarray]:
         first = self.first_generation(self.spec.population)
-        return first, self._measure(first, None)
+        return first, self.measure(first, None)
 
     def step(self, state: Generation) -> tuple[Generation, np.ndarray]:
         spec, species, index = self.spec, self.species, state.index + 1
-        random = stream(spec.seed, VARIATION, index)
+        random = self.stream(VARIATION, index)
         before = self._reassess(state, random) if index in species.changes_at else state
 
         odds = spec.selection.odds(species, before, self._merit(before), random)
@@ -63,7 +63,7 @@ class Evolution(Search):
 
         after = self._succeed(before, brood, survivors)
         survivors = self.everyone if survivors is None else survivors
-        return after, self._measure(after, Transition(state, before, odds, brood, survivors))
+        return after, self.measure(after, Transition(state, before, odds, brood, survivors))
 
     def _reassess(self, state: Generation, random: Stream) -> Generation:
         """Score the parents in a new environment, where the old record no longer stands."""
@@ -107,7 +107,7 @@ class Evolution(Search):
             best_scores,
         )
 
-    def _measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
+    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
         row = self.blank_row.copy()
         for instrument, place in zip(self.instruments, self.places, strict=True):
             instrument.measure(generation, step, row[place])

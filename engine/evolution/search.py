@@ -8,16 +8,21 @@ from engine.evolution.lineage import INITIAL, Generation
 from engine.evolution.spec import SearchSpec
 from engine.evolution.species import Species
 from engine.process import Process
-from engine.randomness import INITIALISATION, stream
+from engine.randomness import INITIALISATION, PURPOSES, Stream, stream
 from engine.records import Record
 
 
 class Search(Process[Generation]):
+    island = 0
+
     def __init__(self, spec: SearchSpec, species: Species, optimum: float | None) -> None:
         self.spec, self.species, self.optimum = spec, species, optimum
 
+    def stream(self, purpose: int, generation: int) -> Stream:
+        return stream(self.spec.seed, purpose + PURPOSES * self.island, generation)
+
     def first_generation(self, size: int) -> Generation:
-        random = stream(self.spec.seed, INITIALISATION, 0)
+        random = self.stream(INITIALISATION, 0)
         genomes = self.species.create(size, random)
         scores = self.species.evaluate(genomes, 0, random)
         best = self.species.standing(scores).argmax()
@@ -36,7 +41,8 @@ class Search(Process[Generation]):
         )
 
     def stop_reason(self, state: Generation) -> str | None:
-        return self.spec.stop_reason(state.index, state.evaluations, state.best_scores[0])
+        best = float(self.species.attainment(state.best_scores))
+        return self.spec.stop_reason(state.index, state.evaluations, best)
 
     def progress(self, state: Generation) -> float:
         return self.spec.progress(state.index, state.evaluations)
@@ -49,10 +55,11 @@ class Search(Process[Generation]):
 
     def summary(self, state: Generation) -> dict[str, Any]:
         traits = zip(self.species.traits, state.best_scores, strict=True)
+        attained = float(self.species.attainment(state.best_scores))
         return {
             **self.species.describe(state.best_genome),
             **{f"best_{trait}": score for trait, score in traits},
-            "solved": self.spec.solved(state.best_scores[0], self.optimum),
+            "solved": self.spec.solved(attained, self.optimum),
             "evaluations": state.evaluations,
         }
 

@@ -1,6 +1,8 @@
 """The keys that every evolutionary method shares."""
 
-from typing import Annotated, Any, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,8 +11,13 @@ from engine.analysis.diversity import niche_counts
 from engine.errors import InputError
 from engine.evolution.selection import SELECTIONS, Selection, Tournament
 from engine.evolution.survival import SURVIVALS, Children, Survival
+from engine.islands.settings import Islands
+from engine.process import Process
 from engine.settings import BASIC, Choice
 from engine.spec import Spec
+
+if TYPE_CHECKING:
+    from engine.data.table import Table
 
 MAX_SHARING_POPULATION = 10_000  # sharing compares every pair
 
@@ -71,6 +78,9 @@ class EvolutionSpec(SearchSpec):
         description="Fitness sharing, a cure for crowding: individuals that differ in less than "
         "this share of their genes divide their fitness for selection. 0 turns it off.",
     )
+    islands: Islands | None = Field(
+        None, description="Split the population into islands, which several workers can share."
+    )
 
     @model_validator(mode="after")
     def _fits_the_population(self) -> Self:
@@ -79,7 +89,16 @@ class EvolutionSpec(SearchSpec):
         if self.sharing_radius and self.population > MAX_SHARING_POPULATION:
             reason = f"sharing works for a population of at most {MAX_SHARING_POPULATION:,}."
             raise InputError(reason, "sharing_radius")
+        if self.islands:
+            self.islands.check(self.population, self.elites)
         return self
+
+    def bind(self, table: Table | None) -> Process[Any]:
+        if not self.islands:
+            return self.process(table)
+        from engine.islands.archipelago import Archipelago  # it is built on this module
+
+        return Archipelago(self, lambda island: island.process(table))
 
     @property
     def children(self) -> int:

@@ -27,6 +27,9 @@ class GenerationView(ABC):
         self.parent_fitness: np.ndarray = kept["parent_fitness"]
         self.crossed_fitness: np.ndarray = kept["crossed_fitness"]
         self.mutated: np.ndarray = kept["mutations"] > 0
+        self.islands: np.ndarray | None = kept.get("islands")  # each one's, counted from 0
+        # Where islands are spread over workers, only their fittest are kept.
+        self.places: np.ndarray = kept.get("places", np.arange(len(self.fitness)))
 
     @cached_property
     def origins(self) -> list[str]:

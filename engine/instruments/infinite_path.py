@@ -28,7 +28,8 @@ class InfinitePath:
     @staticmethod
     def applies(spec: EvolutionSpec, length: int) -> bool:
         limit = MAX_BITS_UNIFORM if isinstance(spec.crossover, Uniform) else MAX_BITS
-        return length <= limit and not spec.sharing_radius and not spec.survival.parents_compete
+        plain = not (spec.sharing_radius or spec.islands or spec.survival.parents_compete)
+        return length <= limit and plain
 
     def mean_fitness(self, until: int) -> np.ndarray:
         """From generation 0 to `until`, or to MAX_GENERATIONS."""

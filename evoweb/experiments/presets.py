@@ -42,7 +42,7 @@ PRESETS = {
         {
             "method": "ga",
             "problem": {"name": "trap", "blocks": 3},
-            "population": 200,
+            "population": 2000,
             "generations": 40,
             "target_fitness": None,
         },
@@ -58,7 +58,7 @@ PRESETS = {
             "method": "ga",
             "problem": {"name": "trap"},
             "population": 1000,
-            "generations": 25,
+            "generations": 20,
             "target_fitness": None,
         },
         tab="information",
@@ -93,6 +93,14 @@ PRESETS = {
         "A small population on a rugged landscape, with little mutation. Watch the largest clone "
         "grow, then press Clone and set a sharing radius to cure it.",
         TEXTBOOK | {"problem": {"name": "nk"}, "population": 50, "generations": 200},
+    ),
+    "islands": Preset(
+        "Genetic algorithm",
+        "Four islands in a ring",
+        "What does migration add?",
+        "Islands climb different peaks of a rugged landscape, and trade their best every ten "
+        "generations. Migration is a term of its own on the Price tab.",
+        {"method": "ga", "problem": {"name": "nk", "k": 5}, "population": 200, "islands": {}},
     ),
     "formula": Preset(
         "Genetic algorithm",

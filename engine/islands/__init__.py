@@ -1,0 +1,1 @@
+"""Splitting a population into islands that exchange migrants."""
