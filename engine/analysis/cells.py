@@ -110,12 +110,12 @@ def shuffled_information(left: np.ndarray, right: np.ndarray) -> float:
     for a in range(1, len(cells_of_size)):
         if cells_of_size[a]:
             for b in right:
-                bits += cells_of_size[a] * _expected_cell(a, np.int64(b), total)
+                bits += cells_of_size[a] * expected_cell(a, np.int64(b), total)
     return bits
 
 
 @kernel
-def _expected_cell(a: int, b: int, n: int) -> float:
+def expected_cell(a: int, b: int, n: int) -> float:
     """The mean of (k/n) log(n k/(a b)) for a hypergeometric k, walking outward from its mode."""
     mode = (a + 1) * (b + 1) // (n + 2)
     mass, bits = 0.0, 0.0

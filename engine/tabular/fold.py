@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from engine.data.encoding import Encoding, cells_of, learn_encoding
 from engine.data.splits import Plan, Split
 from engine.ensembles.sample import Sample
+from engine.randomness import Stream
+from engine.records import Record
+from engine.tabular.terminals import informative_sets
 
 if TYPE_CHECKING:
     from engine.data.table import Table
@@ -22,6 +25,24 @@ class Fold:
     encoding: Encoding
     train: Sample
     test: Sample
+    terminals: list[Record] = field(default_factory=list)  # the sets of columns chosen, if any
+
+    def informative(self, random: Stream) -> Fold:
+        """With only those columns that inform the target on the training rows."""
+        names, sets = list(self.encoding.columns), informative_sets(self.train, random)
+        places = sorted(place for chosen in sets for place in chosen.members)
+        columns = {names[place]: self.encoding.columns[names[place]] for place in places}
+        with_blanks = [name for name in self.encoding.with_blanks if name in columns]
+        encoding = replace(self.encoding, columns=columns, with_blanks=with_blanks)
+        train, test = (
+            rows.with_inputs(rows.values.take(places, 1), encoding.levels)
+            for rows in (self.train, self.test)
+        )
+        terminals = [
+            {"columns": [names[place] for place in chosen.members], **vars(chosen.information)}
+            for chosen in sets
+        ]
+        return Fold(encoding, train, test, terminals)
 
 
 def encode_fold(table: Table, inputs: list[str], plan: Plan, split: Split) -> Fold:

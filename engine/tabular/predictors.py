@@ -1,7 +1,9 @@
 """What evolution on a table asks of a genome type, beyond what the loop asks."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,11 +11,15 @@ from engine.ensembles.learners.base import Fitted
 from engine.ensembles.sample import Sample
 from engine.evolution.species import Genomes, Species
 
+if TYPE_CHECKING:
+    from engine.tabular.gauge import Gauge
+
 
 class Predictors(Species):
     """Individuals that give an output for any row."""
 
     sample: Sample  # the training rows
+    gauge: Gauge  # set by the process
     complete = False  # whether they are a whole truth table, where no agreement is chance
 
     @abstractmethod
@@ -31,6 +37,10 @@ class Predictors(Species):
     @abstractmethod
     def fitted(self, genome: np.ndarray) -> Fitted:
         """One individual as a stand-alone predictor of the target."""
+
+    def member(self, genome: np.ndarray) -> Fitted:
+        """What an ensemble's read-out is given: its predictions are the individual's `outputs`."""
+        return self.fitted(genome)
 
     def uses(self, genomes: Genomes) -> dict[str, np.ndarray]:
         """For each function or other building block, a mask of the individuals that hold it."""

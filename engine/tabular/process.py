@@ -3,32 +3,48 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from engine.data.splits import Split
 from engine.ensembles.learners.base import Fitted
 from engine.ensembles.sample import error_of
 from engine.evolution.lineage import Generation
 from engine.evolution.loop import Evolution
-from engine.instruments.base import Instrument
+from engine.evolution.selection import Odds
+from engine.instruments.base import Cadence, Instrument, Transition
+from engine.instruments.probes import ProbeMatings
+from engine.islands.archipelago import Archipelago
+from engine.models import Model
+from engine.models.rules import Alone
 from engine.randomness import SPLITTING, generator, stream
 from engine.records import Record
-from engine.tabular.census import ROWS, Census
+from engine.tabular.census import Census
+from engine.tabular.ending import Ending, final_ensemble
 from engine.tabular.fold import Fold, encode_fold, r_squared
 from engine.tabular.gauge import Gauge
+from engine.tabular.holdings import Holdings
+from engine.tabular.ledger import InformationPrice, SizePrice
+from engine.tabular.matings import TableMatings
+from engine.tabular.pair_selection import MateOdds
 from engine.tabular.predictors import Predictors
+from engine.tabular.schedule import Schedule
 from engine.tabular.spec import TableSpec
 
 if TYPE_CHECKING:
     from engine.data.table import Table
 
+_TERMINALS_STEP = 1_000_004  # of the splitting stream
+
 
 @dataclass
 class Finished(Generation):
-    predictor: Fitted
+    predictor: Fitted  # the champion
+    ending: Ending
     scored: dict[str, Any]
 
 
@@ -41,25 +57,39 @@ class TableEvolution(Evolution):
     def __init__(self, spec: TableSpec, fold: Fold, *, measured: bool = True) -> None:
         self.spec, self.fold, self.measured = spec, fold, measured
         self.error_rows = "No rows were held out: there is no test error."
-        self.other_folds: Any = tuple
+        self.other_folds: Callable[[], Iterable[Fold]] = tuple
         self.species = species = self.make_species()
-        super().__init__(spec, species, (), self.best_possible())
-        self.census = Census(Gauge(species, ROWS, spec.seed))
-        self.equip([*self.instruments, self.census, *self.own_instruments()] if measured else [])
+        species.gauge = Gauge(species, spec.seed, spec.population)
+        self.species = self.judged(species)
+        super().__init__(spec, self.species, (), self.best_possible())
+        self.schedule = Schedule(spec.children, len(fold.train), spec.study_interval)
+        self.census = Census(species.gauge, self.species, spec.ensemble.max_members)
+        self.matings = TableMatings(spec, self.species, self.schedule)
+        self.equip(self._instruments() if measured else [])
 
     @classmethod
     def on_table(cls, spec: TableSpec, given: Table | None) -> Self:
         table = spec.table(given)
         plan = spec.validation.plan(table, generator(stream(spec.seed, SPLITTING, 0)))
         inputs = [name for name in table.inputs if name != spec.validation.withheld]
-        process = cls(spec, encode_fold(table, inputs, plan, plan.splits[0]))
+
+        def fold(split: Split) -> Fold:
+            whole = encode_fold(table, inputs, plan, split)
+            random = stream(spec.seed, SPLITTING, _TERMINALS_STEP)
+            return whole.informative(random) if spec.terminals == "information" else whole
+
+        process = cls(spec, fold(plan.splits[0]))
         process.error_rows = plan.error_rows
-        process.other_folds = lambda: (encode_fold(table, inputs, plan, s) for s in plan.splits[1:])
+        process.other_folds = partial(map, fold, plan.splits[1:])
         return process
 
     @abstractmethod
     def make_species(self) -> Predictors:
         """From `self.spec`, `self.fold.train` and `self.fold.encoding`; never the test rows."""
+
+    def judged(self, species: Predictors) -> Predictors:
+        """The species as the loop sees it, for a method that offers another fitness."""
+        return species
 
     def best_possible(self) -> float | None:
         """The fitness that counts as solved."""
@@ -72,40 +102,103 @@ class TableEvolution(Evolution):
         """The one predictor that a run ending here gives, chosen on training rows alone."""
         return self.species.fitted(state.best_genome)
 
+    def _instruments(self) -> list[Instrument]:
+        return [
+            *(
+                self.matings if isinstance(each, ProbeMatings) else each
+                for each in self.instruments
+            ),
+            self.census,
+            SizePrice(self.species, Cadence(0)),
+            InformationPrice(self.species, self.schedule),
+            Holdings(self.census, self.fold.test, self.schedule),
+            *self.own_instruments(),
+        ]
+
+    def measure(self, generation: Generation, step: Transition | None) -> np.ndarray:
+        if step and isinstance(step.odds, MateOdds) and not self.schedule.due(generation.index):
+            step = step._replace(odds=Odds(np.full(len(step.before.genomes), np.nan)))
+        return super().measure(generation, step)
+
     def evolve(self, generations: float = np.inf) -> Generation:
         """A whole run at once, as a fold or an ensemble's member needs it."""
-        state = self.start()[0]
-        while not self.stop_reason(state) and state.index < generations:
-            state = self.step(state)[0]
-        return state
+        if not self.spec.islands:
+            return self.last_state(generations)
+        islands = Archipelago(self.spec, lambda spec: type(self)(spec, self.fold, measured=False))
+        return islands.assembly(islands.last_state(generations))
 
     def finish(self, state: Generation) -> Finished:
-        predictor, train = self.champion(state), self.fold.train
-        scored = [(predictor.predict(self.fold.test.values), self.fold.test.target)]
-        allowed = np.inf if self.stop_reason(state) else state.index  # the clock ended the run
+        champion, ending = self._outcome(state)
+        answers = [_answers(champion, ending, self.fold)]
+        allowed = np.inf if self.stop_reason(state) else state.index  # else the clock ended it
         for fold in self.other_folds():
             run = type(self)(self.spec, fold, measured=False)
-            predicted = run.champion(run.evolve(allowed)).predict(fold.test.values)
-            scored.append((predicted, fold.test.target))
-        predicted, actual = map(np.concatenate, zip(*scored, strict=True))
-        summary = {
-            "train_error": error_of(predictor.predict(train.values), train.target),
+            answers.append(_answers(*run._outcome(run.evolve(allowed)), fold))
+        alone, together, actual = map(np.concatenate, zip(*answers, strict=True))
+        train = self.fold.train
+        model, predicted = (
+            (ending.best, together) if self.spec.ensemble_predicts else (champion, alone)
+        )
+        scored = {
+            "train_error": error_of(model.predict(train.values), train.target),
             "test_error": error_of(predicted, actual),
-        } | ({} if train.classes else {"test_r2": r_squared(predicted, actual)})
-        return Finished(**vars(state), predictor=predictor, scored=summary)
+            **({} if train.classes else {"test_r2": r_squared(predicted, actual)}),
+            "individual_test_error": error_of(alone, actual),
+            "ensemble_test_error": error_of(together, actual),
+        }
+        return Finished(**vars(state), predictor=champion, ending=ending, scored=scored)
+
+    def _outcome(self, state: Generation) -> tuple[Fitted, Ending]:
+        return self.champion(state), final_ensemble(self.spec, self.species, state)
 
     def keep(self, state: Generation) -> Record:
-        pool, gauge = self.census.pool(state), self.census.gauge
-        return self.save(state) | {
-            "pool": {"members": list(pool.chosen.members), "available": gauge.available},
-            "rows": {"codes": pool.codes, "target": gauge.target},
-        }
+        studied = self.schedule.due(state.index + 1)
+        study = {"study": self.matings.record(state)} if studied else {}
+        return self.save(state) | self.census.record(state) | study
 
     def summary(self, state: Generation) -> dict[str, Any]:
-        classifies = bool(self.fold.train.classes)
-        return super().summary(state) | {
+        classifies, terminals = bool(self.fold.train.classes), self.fold.terminals
+        summary = super().summary(state) | {
             "task": "classification" if classifies else "regression",
             "error_measure": "Share of rows wrong" if classifies else "RMSE (the target's units)",
             "error_rows": self.error_rows,
-            **(state.scored if isinstance(state, Finished) else {}),
+            **({"terminals": list(self.fold.encoding.columns)} if terminals else {}),
         }
+        if not isinstance(state, Finished):
+            return summary
+        return summary | state.scored | state.ending.summary(self.spec, self.species)
+
+    def report(self, state: Generation) -> Record:
+        report = super().report(state) | {
+            "gauge": self.species.gauge.record(self.fold.encoding.classes),
+            "terminals": self.fold.terminals,
+            "mutation_names": list(getattr(self.species, "mutation_names", ())),
+        }
+        if not isinstance(state, Finished):
+            return report
+        ending = state.ending.record(self.species, self.fold.test)
+        return report | {
+            "ending": ending,
+            "study": self.matings.record(state),
+            "ended": state.index,
+        }
+
+    def model(self, state: Generation) -> Record | None:
+        if not isinstance(state, Finished):
+            return None
+        best, rows = state.ending.best, len(self.fold.train)
+        parts = (
+            (best.members, best.rule)
+            if self.spec.ensemble_predicts
+            else ((state.predictor,), Alone())
+        )
+        fitted_on = f"The saved model was fitted on {rows:,} training rows."
+        return Model(self.spec.method, self.fold.encoding, *parts, fitted_on).record()
+
+
+def _answers(champion: Fitted, ending: Ending, fold: Fold) -> tuple[np.ndarray, ...]:
+    """On the test rows: what the champion says, what the ensemble says, and the truth."""
+    values, actual = fold.test.values, fold.test.target
+    if not len(actual):
+        return actual, actual, actual
+    return champion.predict(values), ending.best.predict(values), actual

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -11,15 +11,40 @@ from engine.data.splits import VALIDATIONS, Holdout, Validation
 from engine.errors import InputError
 from engine.evolution.selection import SELECTIONS, Selection, Tournament
 from engine.evolution.spec import EvolutionSpec
-from engine.settings import BASIC, Choice, Registry
+from engine.evolution.survival import SURVIVALS, Children, Survival
+from engine.settings import BASIC, Choice, Registry, Settings
 from engine.spec import naming_the_field
+from engine.tabular.terminals import MAX_COLUMNS
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
 
 TABLE_SELECTIONS = Registry(  # schemes that look at outputs row by row
     "table_selections",
+    pair_information="engine.tabular.pair_selection:PairInformation",
 )
+TABLE_SURVIVALS = Registry("table_survivals", ensemble="engine.tabular.survival:EnsembleSurvival")
+MAX_PAIRED_POPULATION = 100_000
+
+
+class EnsembleSettings(Settings):
+    """The few individuals that together say most about the target."""
+
+    title: ClassVar[str] = "Ensemble"
+
+    max_members: int = Field(6, ge=1, le=12, title="Most members", description="Its greatest size.")
+    epsilon: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="Ask for the smallest final ensemble that is sufficient to within this share. "
+        "Left out, the size with the least cross-validated error is taken.",
+    )
+    predicts: bool | None = Field(
+        None,
+        description="Whether the final ensemble, rather than one individual, is the saved model. "
+        "Left out, it is when fitness or survival goes by information, or epsilon is given.",
+    )
 
 
 class TableSpec(EvolutionSpec):
@@ -36,6 +61,36 @@ class TableSpec(EvolutionSpec):
     selection: Annotated[Selection, Choice(SELECTIONS, TABLE_SELECTIONS)] = Field(
         default_factory=Tournament, description="How parents are drawn.", json_schema_extra=BASIC
     )
+    survival: Annotated[Survival, Choice(SURVIVALS, TABLE_SURVIVALS)] = Field(
+        default_factory=Children, description="Who passes into the next generation."
+    )
+    ensemble: EnsembleSettings = Field(
+        default_factory=EnsembleSettings, description="The ensemble that the population holds."
+    )
+    terminals: Literal["all", "information"] = Field(
+        "all",
+        description="Use every input column, or only those that inform the target, alone or in "
+        "company, more than any columns inform a shuffled target.",
+    )
+    study_interval: int | None = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        description="Generations between the costly measurements: probe matings, and the whole "
+        "population's NI. Left out, they take about a tenth of a large run. The run is the same.",
+    )
+
+    @property
+    def by_information(self) -> bool:
+        """Whether fitness is NI."""
+        return False
+
+    @property
+    def ensemble_predicts(self) -> bool:
+        asked = self.ensemble
+        if asked.predicts is not None:
+            return asked.predicts
+        return self.by_information or self.survival.name == "ensemble" or asked.epsilon is not None
 
     def outline(self, table: Outline | None) -> Outline | None:
         """Of the table that the run uses; None for a problem that has no rows."""
@@ -55,3 +110,33 @@ class TableSpec(EvolutionSpec):
         if outline := self.outline(table):
             with naming_the_field("validation"):
                 self.validation.check(outline)
+            self._check_sizes(outline)
+        elif not self.has_rows:
+            self._refuse_information()
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether individuals give outputs row by row, as information needs."""
+        return self.problem is None or isinstance(self.problem, BuiltinTable)
+
+    def _check_sizes(self, table: Outline) -> None:
+        if self.terminals == "information" and len(table.inputs) > MAX_COLUMNS:
+            reason = f"the search compares every pair, so it takes at most {MAX_COLUMNS:,} columns."
+            raise InputError(reason, "terminals")
+        if self.selection.name == "pair_information" and self.population > MAX_PAIRED_POPULATION:
+            reason = f"pair selection works for at most {MAX_PAIRED_POPULATION:,} individuals."
+            raise InputError(reason, "population")
+
+    def _refuse_information(self) -> None:
+        asked = {
+            "fitness": self.by_information,
+            "selection": self.selection.name == "pair_information",
+            "survival": self.survival.name == "ensemble",
+            "terminals": self.terminals == "information",
+            "ensemble": self.ensemble_predicts,
+        }
+        for key in filter(asked.get, asked):
+            reason = (
+                f"information is measured on the rows of a table; {self.problem.name} has none."
+            )
+            raise InputError(reason, key)

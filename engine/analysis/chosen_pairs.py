@@ -1,0 +1,95 @@
+"""The joint NI of chosen pairs of models, for when all pairs would be far too many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analysis.cells import entropy, sizes
+from engine.kernels import inner_kernel, kernel, popcount
+
+_NOISE = 1e-12  # bits that are only rounding
+
+
+class Target(NamedTuple):
+    """A target whose rows are sorted by class, so that each class spans few words."""
+
+    planes: np.ndarray  # (classes, words)
+    spans: np.ndarray  # (classes, 2): the first word, and the one after the last
+    bits: np.ndarray  # -p log p for each count of rows
+    entropy: float
+    available: float
+
+
+def sorted_target(codes: np.ndarray, available: float) -> Target:
+    counts = sizes(codes)
+    ends = np.cumsum(counts)
+    share = np.arange(len(codes) + 1) / len(codes)
+    return Target(
+        bit_planes(codes[None].astype(np.uint8), len(counts))[0],
+        np.column_stack([(ends - counts) // 64, (ends + 63) // 64]).astype(np.uint64),
+        -share * np.log2(share, out=np.zeros(len(share)), where=share > 0),
+        entropy(counts),
+        available,
+    )
+
+
+def bit_planes(codes: np.ndarray, levels: int) -> np.ndarray:
+    """(models, levels, words): the rows on which each model gives each code, in fours."""
+    each = np.arange(-(-levels // 4) * 4, dtype=np.uint8)[:, None]
+    planes = np.zeros((len(codes), len(each), -(-codes.shape[1] // 64) * 8), np.uint8)
+    packed = np.packbits(codes[:, None, :] == each, axis=-1, bitorder="little")
+    planes[:, :, : packed.shape[2]] = packed
+    return planes.view(np.uint64)
+
+
+def measure_pairs(planes: np.ndarray, target: Target, pairs: np.ndarray) -> np.ndarray:
+    """(3, pairs): NI, I(Y;Z) and H(Z) for (pairs, 2) indices. A model twice is that model alone."""
+    return _measure_pairs(planes, *target, np.ascontiguousarray(pairs, np.int64))
+
+
+@kernel
+def _measure_pairs(
+    planes: np.ndarray,
+    classes: np.ndarray,
+    spans: np.ndarray,
+    bits: np.ndarray,
+    wanted: float,
+    available: float,
+    pairs: np.ndarray,
+) -> np.ndarray:
+    measures = np.empty((3, len(pairs)))
+    for pair in range(len(pairs)):
+        own, with_target = _entropies(planes, classes, spans, bits, pairs[pair, 0], pairs[pair, 1])
+        shared = own + wanted - with_target
+        shared = shared if shared > _NOISE else 0.0
+        measures[0, pair] = min(shared / max(available + own - shared, _NOISE), 1.0)
+        measures[1, pair], measures[2, pair] = shared, own
+    return measures
+
+
+@inner_kernel
+def _entropies(
+    planes: np.ndarray, classes: np.ndarray, spans: np.ndarray, bits: np.ndarray, i: int, j: int
+) -> tuple[float, float]:
+    """H(Zi, Zj) and H(Zi, Zj, Y). Four of j's codes are counted at once, in registers."""
+    first, second, own, with_target = np.uint64(i), np.uint64(j), 0.0, 0.0
+    for a in range(planes.shape[1]):
+        for b in range(0, planes.shape[1], 4):
+            t0 = t1 = t2 = t3 = 0
+            for label in range(len(spans)):
+                c0 = c1 = c2 = c3 = 0
+                for word in range(spans[label, 0], spans[label, 1]):
+                    rows = planes[first, a, word] & classes[label, word]
+                    c0 += popcount(rows & planes[second, np.uint64(b), word])
+                    c1 += popcount(rows & planes[second, np.uint64(b + 1), word])
+                    c2 += popcount(rows & planes[second, np.uint64(b + 2), word])
+                    c3 += popcount(rows & planes[second, np.uint64(b + 3), word])
+                with_target += _sum_of_four(bits, c0, c1, c2, c3)
+                t0, t1, t2, t3 = t0 + c0, t1 + c1, t2 + c2, t3 + c3
+            own += _sum_of_four(bits, t0, t1, t2, t3)
+    return own, with_target
+
+
+@inner_kernel
+def _sum_of_four(bits: np.ndarray, a: int, b: int, c: int, d: int) -> float:
+    return (bits[np.uint64(a)] + bits[np.uint64(b)]) + (bits[np.uint64(c)] + bits[np.uint64(d)])

@@ -1,0 +1,37 @@
+"""Survival for members of the best ensemble, however poorly each does alone."""
+
+from typing import ClassVar, Literal, cast
+
+import numpy as np
+from pydantic import Field
+
+from engine.evolution.lineage import Brood
+from engine.evolution.species import Species
+from engine.evolution.survival import Survival, fittest
+from engine.tabular.gauge import fingerprints
+from engine.tabular.pool import FRONT, choose_ensemble
+from engine.tabular.predictors import Predictors
+
+
+class EnsembleSurvival(Survival):
+    """The most informative ensemble of parents and children survives, and then the fittest."""
+
+    title: ClassVar[str] = "The best ensemble, then the fittest"
+    name: Literal["ensemble"] = "ensemble"
+    candidates: int = Field(
+        64, ge=16, le=1024, description="Distinct individuals that the search for it looks at."
+    )
+
+    def choose(self, species: Species, brood: Brood, size: int) -> np.ndarray:
+        """Members go to the front, where the next search is sure to find them again."""
+        gauge, standing = cast(Predictors, species).gauge, species.standing(brood.scores)
+        most = min(FRONT, size - 1)
+        pool = choose_ensemble(gauge, brood.genomes, standing, most, self.candidates)
+        members = pool.individuals[list(pool.chosen.members)]
+        rank = np.unique(standing, return_inverse=True)[1].astype(np.float64)
+        rank[np.unique(fingerprints(brood.genomes), return_index=True)[1]] += len(
+            rank
+        )  # clones last
+        rank[members] = -np.inf
+        youngest_first = fittest(rank[::-1].copy(), size - len(members))
+        return np.concatenate([members, len(rank) - 1 - youngest_first])
