@@ -57,8 +57,6 @@ def slider_steps(page: Page) -> dict[str, float]:
 def measure(page: Page, server: Server) -> None:
     page.set_default_timeout(300_000)
     page.goto(server.first_link)
-    if page.url != f"{server.url}/":
-        page.get_by_role("button", name="Sign in").click()
     for method in ["ga", "bagging"]:
         _, *warm = (run_to_first_chart(page, server.url, method) for _ in range(6))
         print(f"Run to first chart, {method}: median {statistics.median(warm):.2f} s")

@@ -244,7 +244,7 @@ def square(trace: Trace, x: dict[str, Any], y: dict[str, Any], note: str = "") -
     """A symmetric matrix, with its first row on top."""
     look = {"showgrid": False, "zeroline": False, "constrain": "domain"}
     y = y | look | {"autorange": "reversed", "scaleanchor": "x"}
-    return figure([trace], x | look, y, note, meta={"height": 470})
+    return figure([trace], x | look, y, note, meta={"square": True})
 
 
 def shading(start: float, stop: float, label: str) -> dict[str, Any]:

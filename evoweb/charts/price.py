@@ -28,7 +28,7 @@ PREDICTION = (
     r"\phi = \text{expected } F \text{ of a pair's child} \quad v = \text{the pair's "
     r"relative rate of mating}",
 )
-PER_STEP = "Fitness a generation"
+PER_STEP = "Fitness per generation"
 
 
 def _observed(data: Data, scene: Scene) -> d.Trace:

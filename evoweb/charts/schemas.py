@@ -11,6 +11,11 @@ from evoweb.charts.chart import Chart, Data, Figure, Scene
 from evoweb.charts.schema_names import followed_schemas, name_of
 
 BOUND = r"E[m'] \ge m_{\text{elite}} + (n - e) \, \alpha \, (1 - r \delta) \, S"
+SYMBOLS = (
+    r"m = \text{instances} \quad n = \text{population} \quad e = \text{elites}",
+    r"\alpha = \text{chance that a draw is an instance} \quad r = \text{share crossed}",
+    r"\delta = \text{chance that crossover splits it} \quad S = \text{chance to escape mutation}",
+)
 FACTORS = {
     "selection_factor": "Selection",
     "crossover_factor": "Crossover",
@@ -52,7 +57,9 @@ class SchemaTheorem(OneSchemaChart):
     )
     formula = (
         BOUND,
-        r"\alpha = \sum_{i \in \text{schema}} q_i \qquad a(A) = \sum_i q_i \prod_{k \in A} W_{ik}",
+        *SYMBOLS,
+        r"a(A) = \text{chance that a drawn parent matches on loci } A \text{ after mutation}",
+        r"D = \text{defined loci} \quad M = \text{crossover mask}",
         r"E[m'] = m_{\text{elite}} + (n - e) \left[ (1 - r) \, a(D) + r \sum_M P(M) \, a(D \cap "
         r"M) \, a(D \setminus M) \right]",
     )
@@ -80,6 +87,8 @@ class SchemaFactors(OneSchemaChart):
     formula = (
         r"\text{selection} = \frac{n \alpha}{m} \qquad \text{crossover} = 1 - r \delta",
         r"\text{mutation} = S = (1 - p_m)^o \quad \text{or} \quad 1 - \frac{\mu o}{l}",
+        *SYMBOLS,
+        r"o = \text{defined bits} \quad l = \text{length} \quad p_m, \mu = \text{mutation rates}",
     )
     measures = tuple(f"schema_{factor}" for factor in FACTORS)
 
@@ -91,7 +100,7 @@ class SchemaFactors(OneSchemaChart):
         x = data[scene.step_name]
         traces = d.lines(data, {f"schema_{factor}": name for factor, name in FACTORS.items()})
         traces += [d.line(x, data["product"], "Product", d.PINK), d.level(x, 1, "Break-even")]
-        return self.over_steps(traces, scene, "Factor (× a generation)")
+        return self.over_steps(traces, scene, "Factor (× per generation)")
 
 
 class SchemaFitness(OneSchemaChart):
@@ -136,7 +145,7 @@ class GrowingSchemas(Chart):
         "The short schemas that the theorem expects to gain the most instances next; follow one "
         "to see its whole history."
     )
-    formula = (r"\text{growth} = \frac{n \alpha}{m} \, (1 - r \delta) \, S",)
+    formula = (r"\text{growth} = \frac{n \alpha}{m} \, (1 - r \delta) \, S", *SYMBOLS)
     follows, wide = ("step",), True
     headings = {
         "short": "Schema",

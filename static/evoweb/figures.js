@@ -47,6 +47,7 @@ export async function drawFigure(plot, figure, view = "") {
   const meta = figure.layout.meta;
   plot.closest("figure").querySelector(".note").textContent = meta.note;
   plot.classList.toggle("as-text", !first || first.type === "table");
+  plot.classList.toggle("square", Boolean(meta.square));
   if (!first || first.type === "table") {
     Plotly.purge(plot);
     drawn.delete(plot);

@@ -14,7 +14,6 @@ def signed_in(browser, server):
     with browser.new_context() as context:
         page = context.new_page()
         page.goto(server.link())
-        page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("heading", name="Experiments", exact=True)).to_be_visible()
         return context.cookies()
 
