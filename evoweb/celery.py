@@ -1,16 +1,31 @@
 """The Celery application. Its one task is in evoweb.jobs.worker."""
 
 import os
+from queue import Empty
+from typing import Any
 
 from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES, sqlalchemy
+from kombu.utils.json import loads
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
 
 
-class EmbeddedTransport(sqlalchemy.Transport):
-    """A queue in a SQLite file, polled often enough that a click feels immediate."""
+class EmbeddedChannel(sqlalchemy.Channel):
+    def _get(self, queue: str) -> Any:
+        """Kombu's own takes the write lock at every poll, and never deletes a message."""
+        with self.session.get_bind().begin() as database:
+            query = database.exec_driver_sql
+            oldest = query("SELECT id, payload FROM kombu_message ORDER BY id LIMIT 1").first()
+            if oldest and query("DELETE FROM kombu_message WHERE id = ?", (oldest.id,)).rowcount:
+                return loads(oldest.payload)
+        raise Empty
 
+
+class EmbeddedTransport(sqlalchemy.Transport):
+    """One queue in a SQLite file, polled often enough that a click feels immediate."""
+
+    Channel = EmbeddedChannel
     polling_interval = 0.05
 
 

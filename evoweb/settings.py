@@ -6,9 +6,13 @@ from typing import Any
 
 import environ
 
+from engine.errors import InputError
 from evoweb.home import data_folder, private_file, secret_key
 
 env = environ.Env()
+for _name, _schemes in [("DATABASE_URL", ("postgres", "sqlite")), ("REDIS_URL", ("redis",))]:
+    if (_url := env.str(_name, "")) and not (_url.startswith(_schemes) and "://" in _url):
+        raise InputError(f"should begin with {_schemes[0]}://, or be left unset.", _name)
 
 HOME = data_folder()
 PACKAGE = Path(__file__).resolve().parent
@@ -117,7 +121,6 @@ else:
 _database["OPTIONS"] = _options | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-EMBEDDED_BROKER = HOME / "broker.sqlite3"
 CELERY_BROKER_URL = env.str("REDIS_URL", "")
 if CELERY_BROKER_URL:
     # Without these, publishing to a frozen Redis hangs a request for most of a minute.
@@ -127,7 +130,7 @@ if CELERY_BROKER_URL:
         "max_retries": 0,
     }
 else:
-    CELERY_BROKER_URL = f"sqla+sqlite:///{EMBEDDED_BROKER}"
+    CELERY_BROKER_URL = f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_DEFAULT_QUEUE = "evoweb"

@@ -46,9 +46,10 @@ def chart_data(
     step: int | None = None,
     pattern: str | None = Query(None, alias="schema"),  # type: ignore[type-arg]
     member: int | None = None,
+    pair: str | None = None,
 ) -> JsonResponse:
     """A chart's data, whole: column name -> values. By default at the latest step."""
-    scene = scene_of(owned(request, Run, id), step, pattern, member)
+    scene = scene_of(owned(request, Run, id), step, pattern, member, pair)
     if pattern is not None and pattern not in followed_schemas(scene.result):
         known = suggest(pattern, followed_schemas(scene.result))
         raise HttpError(404, f"This run does not follow that schema. {known}")

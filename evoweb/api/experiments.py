@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Avg
 from django.http import Http404, HttpRequest
 from ninja import Header, Query, Router, Status
 
@@ -88,6 +89,12 @@ def extend(request: HttpRequest, id: str, body: schemas.Extension) -> Any:
     return _after(actions.extend, request, id, body.more)
 
 
+@router.post("/{id}/replicates", response=ExperimentOut)
+def add_replicates(request: HttpRequest, id: str, body: schemas.Extension) -> Any:
+    """Run every arm with more seeds."""
+    return _after(actions.add_replicates, request, id, body.more)
+
+
 @router.post("/{id}/clone", response={201: ExperimentOut})
 def clone(request: HttpRequest, id: str, body: schemas.Changes | None = None) -> Any:
     """Queue a copy with the same seeds."""
@@ -112,6 +119,7 @@ def _with_runs(experiment: Any, page: Page | None = None) -> Any:
     counts = experiment.run_counts()
     experiment.counts, experiment.run_count = counts, counts.total()
     experiment.listed_status = overall_status(counts)
+    experiment.progress = experiment.runs.aggregate(mean=Avg("progress"))["mean"] or 0
     experiment.page_of_runs = list(experiment.runs.all()[(page or Page()).rows])
     return experiment
 

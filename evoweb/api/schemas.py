@@ -28,7 +28,7 @@ class NewName(Request):
 
 
 class Extension(Request):
-    more: StrictInt = Field(description="Generations or rounds to add.")
+    more: StrictInt = Field(description="How many to add.")
 
 
 class Changes(Request):
@@ -82,11 +82,12 @@ class ExperimentOut(ExperimentInList):
     dataset: UUID | None = Field(validation_alias="dataset_id")
     test_dataset: UUID | None = Field(validation_alias="test_dataset_id")
     counts: dict[str, int] = Field(description="How many runs have each status.")
+    progress: float = Field(description="The mean over its runs, from 0 to 1.")
     runs: list[RunOut] = Field(validation_alias="page_of_runs")
 
 
 class Page(Schema):
-    limit: int = Field(default=100, ge=0, le=10_000)
+    limit: int = Field(default=100, ge=0, le=20_000)
     offset: int = Field(default=0, ge=0, le=10**9)
 
     @property

@@ -4,17 +4,15 @@ import csv
 import json
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 from typing import Any
-
-from tqdm import tqdm
 
 import engine
 from engine.data.flags import reading_options
 from engine.errors import InputError
 from engine.records import json_safe, pack
 from engine.result import Result
+from evoweb.commands.terminal import progress_bar, read_spec
 
 MODEL_FILE = "model.evoweb"
 SAVED_FILES = ["summary.json", "spec.json", "history.csv", MODEL_FILE]
@@ -36,25 +34,11 @@ def main(
         print(notice, file=sys.stderr)
     if out:
         prepare(out, inputs=[path for path in (spec, data, test) if path])
-    bar_format = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1.0, bar_format=bar_format, delay=0.2, leave=False) as bar:
-        result = engine.run(raw, table, on_progress=lambda done: bar.update(min(done, 1) - bar.n))
+    with progress_bar() as show:
+        result = engine.run(raw, table, on_progress=show)
     print(json.dumps(result.summary, indent=2), flush=True)
     if out:
         save(result, out)
-
-
-def read_spec(path: Path) -> Any:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    is_toml = path.suffix.lower() == ".toml"
-    try:
-        return tomllib.loads(content.decode("utf-8-sig")) if is_toml else json.loads(content)
-    except (ValueError, RecursionError) as error:
-        language = "TOML" if is_toml else "JSON (a TOML file's name ends in .toml)"
-        raise InputError(f"{path} is not valid {language}: {error}") from None
 
 
 def prepare(out: Path, inputs: list[Path]) -> None:

@@ -76,9 +76,7 @@ def listen(host: str, port: int) -> Any:
 
 
 def prepare_broker() -> None:
-    # The embedded broker never deletes a message, and holds nothing that matters.
-    for file in settings.HOME.glob(f"{settings.EMBEDDED_BROKER.name}*"):
-        file.unlink()
+    """Before the workers start, so that they do not race to create the embedded one's tables."""
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
@@ -91,6 +89,8 @@ def announce(host: str, port: int, workers: int) -> None:
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     if shown not in settings.ALLOWED_HOSTS:
         settings.ALLOWED_HOSTS.append(shown)
+    if host in ("0.0.0.0", "::") and not os.environ.get("EVOWEB_HOSTS"):
+        print("To reach the site by any name but 127.0.0.1, list that name in EVOWEB_HOSTS.")
     address = f"http://{shown}:{port}"
     ADDRESS_FILE.write_text(address)
     print(

@@ -17,7 +17,7 @@ from engine.spec import Spec, parse_spec, stored_spec
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import replays
 from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
-from evoweb.experiments.sweeps import plan_runs
+from evoweb.experiments.sweeps import PlannedRun, check_size, count_runs, plan_runs, replicated
 from evoweb.experiments.tables import outline_of
 from evoweb.jobs.models import ACTIVE, Job, Status
 from evoweb.jobs.wakeups import wake_workers
@@ -47,12 +47,10 @@ def create(
     planned = plan_runs(spec, outline_of(experiment), experiment.sweep, replicates)
     experiment.name = _checked_name(name.strip() or _default_name(planned[0].spec, dataset))
     experiment.idempotency_key = idempotency_key and _fingerprint(idempotency_key, experiment)
-    runs = [Run(experiment=experiment, seed=run.spec["seed"], **vars(run)) for run in planned]
     try:
         with transaction.atomic():
             experiment.save(force_insert=True)
-            Run.objects.bulk_create(runs, batch_size=500)
-            wake_workers(len(runs))
+            _queue(experiment, planned)
     except IntegrityError:
         twins = Experiment.objects.filter(owner=owner, idempotency_key=experiment.idempotency_key)
         if not idempotency_key or not twins:
@@ -136,6 +134,24 @@ def extend(experiment: Experiment, more: int) -> int:
     return len(changes)
 
 
+@transaction.atomic
+def add_replicates(experiment: Experiment, more: int) -> None:
+    """Each arm as it now stands, with the seeds that come next."""
+    if more < 1:
+        raise InputError("should be 1 or more.", "more")
+    outline_of(experiment)
+    arms = list(experiment.runs.filter(replicate=0, is_baseline=False).select_for_update())
+    experiment.refresh_from_db(fields=["replicates"])
+    numbers = range(experiment.replicates, experiment.replicates + more)
+    count = count_runs(experiment.sweep, numbers.stop)
+    for first in arms:
+        check_size(first.spec, count)
+    planned = replicated([(first.arm, first.spec) for first in arms], numbers)
+    _queue(experiment, planned)
+    experiment.replicates = numbers.stop
+    experiment.save(update_fields=["replicates"])
+
+
 def _extension(run: Run, more: int) -> dict[str, Any]:
     length_key = stored_spec(run.spec).length_key
     if run.spec.get(length_key) is None:
@@ -208,6 +224,12 @@ def _change_spec(run: Run, spec: Spec) -> None:
         run.status, run.attempts = Status.QUEUED, 0
     run.revision += 1
     run.save(update_fields=["spec", "status", "attempts", "summary", "progress", "revision"])
+
+
+def _queue(experiment: Experiment, planned: list[PlannedRun]) -> None:
+    runs = [Run(experiment=experiment, seed=run.spec["seed"], **vars(run)) for run in planned]
+    Run.objects.bulk_create(runs, batch_size=500)
+    wake_workers(len(runs))
 
 
 def _queue_again(experiment: Experiment, status: Status) -> int:

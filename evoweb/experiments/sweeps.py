@@ -14,6 +14,8 @@ MAX_RUNS = 10_000
 MAX_SPEC_BYTES = 500 * 2**20  # of all the runs together; a pasted problem can be large
 MAX_KEY_DEPTH = 10
 
+Arm = tuple[dict[str, Any], dict[str, Any]]  # the swept values, and the spec that they make
+
 
 @dataclass(frozen=True)
 class PlannedRun:
@@ -25,26 +27,32 @@ class PlannedRun:
 def plan_runs(
     spec: Any, table: Outline | None, sweep: dict[str, list[Any]], replicates: int
 ) -> list[PlannedRun]:
-    """Every arm is checked first. Replicate r of each arm has the same seed, so that they pair up.
-
-    Replicates are the outer loop: a batch that is half done has compared every arm.
-    """
+    """Every arm is checked first. Replicate r of each arm has the same seed, so they pair up."""
     count = count_runs(sweep, replicates)
     if not isinstance(spec, dict):
         raise InputError('write it as keys and values, such as {"method": "ga"}.', "spec")
-    arms: list[tuple[dict[str, Any], dict[str, Any]]] = []
+    arms: list[Arm] = []
     for values in itertools.product(*sweep.values()):
         arm = dict(zip(sweep, values, strict=True))
         filled = _fill(spec, arm, table)
-        if len(json.dumps(filled)) * count > MAX_SPEC_BYTES:
-            raise InputError(f"this spec is too large to store {count:,} times.", "spec")
+        check_size(filled, count)
         spec = {"seed": filled["seed"]} | spec
         arms.append((arm, filled))
+    return replicated(arms, range(replicates))
+
+
+def replicated(arms: list[Arm], replicates: range) -> list[PlannedRun]:
+    """Replicates are the outer loop: a batch that is half done has compared every arm."""
     return [
         PlannedRun(arm, replicate, filled | {"seed": (filled["seed"] + replicate) % (MAX_SEED + 1)})
-        for replicate in range(replicates)
+        for replicate in replicates
         for arm, filled in arms
     ]
+
+
+def check_size(filled: dict[str, Any], runs: int) -> None:
+    if len(json.dumps(filled)) * runs > MAX_SPEC_BYTES:
+        raise InputError(f"this spec is too large to store {runs:,} times.", "spec")
 
 
 def count_runs(sweep: dict[str, list[Any]], replicates: int) -> int:

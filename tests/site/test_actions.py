@@ -109,6 +109,17 @@ def test_an_extension_past_the_limits_is_refused_and_changes_nothing(owner, work
     assert_as_undisturbed(only_run(experiment), SMALL)
 
 
+def test_added_replicates_are_those_that_a_larger_batch_would_have_had(owner):
+    sweep = {"elites": [0, 2]}
+    grown = actions.create(owner, SMALL, sweep=sweep, replicates=2)
+    actions.add_replicates(grown, 3)
+    whole = actions.create(owner, SMALL, sweep=sweep, replicates=5)
+    runs = [list(each.runs.values("arm", "replicate", "seed", "spec")) for each in (grown, whole)]
+    assert runs[0] == runs[1]
+    with pytest.raises(engine.InputError, match="10,002"):
+        actions.add_replicates(grown, 4996)
+
+
 def test_a_clone_repeats_the_seed_that_was_drawn(owner):
     experiment = actions.create(owner, {"method": "ga"}, name="x" * 200)
     copy = actions.clone(experiment, {"population": 12})

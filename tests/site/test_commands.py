@@ -77,11 +77,33 @@ def test_bad_input_exits_2_with_one_message(evoweb, tmp_path, content, words, ca
     assert cause in printed.stderr
 
 
+@pytest.mark.parametrize(
+    "setting", ["DATABASE_URL=mysql://here/db", "REDIS_URL=6379", "EVOWEB_HOME=file"]
+)
+def test_a_bad_setting_is_one_message_that_names_it(evoweb, tmp_path, setting):
+    name, value = setting.split("=")
+    (tmp_path / "file").touch()
+    printed = evoweb("token", **{name: value})
+    assert (printed.returncode, printed.stderr.count("\n")) == (2, 1)
+    assert name in printed.stderr
+
+
 def test_a_port_in_use_is_one_message(evoweb):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         printed = evoweb("up", "--port", str(taken.getsockname()[1]))
     assert (printed.returncode, printed.stderr.count("\n")) == (2, 1)
     assert "--port" in printed.stderr
+
+
+def test_submit_queues_a_sweep_and_waits_for_it(evoweb, server, tmp_path):
+    (tmp_path / "spec.json").write_text(json.dumps(SMALL))
+    words = ["submit", "spec.json", "--url", server.url, "--sweep", "elites=0,2", "--wait"]
+    runs = json.loads(evoweb(*words, EVOWEB_TOKEN=server.token).stdout)["runs"]
+    expected = [engine.run(SMALL | {"elites": elites}).summary for elites in (0, 2)]
+    assert [run["summary"] for run in runs] == expected
+    refused = evoweb(*words, "--sweep", "mutation=bits", EVOWEB_TOKEN=server.token)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "mutation.name" in refused.stderr
 
 
 def test_a_second_site_on_one_folder_is_refused(evoweb, server):
