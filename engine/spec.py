@@ -22,6 +22,7 @@ METHODS = Registry(
     "methods",
     ga="engine.evolution.ga:GeneticAlgorithm",
     hill_climbing="engine.evolution.hill_climbing:HillClimbing",
+    gp="engine.evolution.gp:GeneticProgramming",
     gabil="engine.rules.spec:Gabil",
     baldwin="engine.baldwin.spec:Baldwin",
     tree="engine.ensembles.single:SingleTree",

@@ -1,0 +1,1 @@
+"""The Baldwin effect: individuals that learn during their lives, and what that does to genes."""

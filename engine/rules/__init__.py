@@ -1,0 +1,1 @@
+"""GABIL: rule sets as bit strings of variable length (De Jong, Spears and Gordon, 1993)."""

@@ -1,0 +1,124 @@
+"""Conditions as the schemas of rule sets.
+
+`Outlook` stands for any condition on that column, and `Outlook:011` for one with these bits, where
+`*` is either. An individual is an instance if one of its rules, dead or alive, has the condition.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.analysis.price import TERMS
+from engine.errors import InputError
+from engine.evolution.lineage import Generation
+from engine.genomes.bits import pack_bits
+from engine.instruments.base import Instrument, Transition
+from engine.instruments.price import observed_terms
+from engine.kernels import kernel
+from engine.rules.attributes import Attributes
+from engine.rules.genome import COUNT, HEADER
+from engine.rules.wording import Wording
+from engine.settings import suggest
+
+MEASURES = (
+    "schema_count",
+    "schema_fitness",
+    "schema_selection_factor",
+    *(f"price_{term}" for term in TERMS[:4]),
+)
+_COLUMN, _DEFINED, _EXCLUDED = range(3)
+
+
+class Condition(NamedTuple):
+    column: str
+    bits: str  # empty for any condition
+
+    @classmethod
+    def parse(cls, text: str, columns: list[str]) -> "Condition":
+        names = {"".join(name.split()): name for name in columns} | {name: name for name in columns}
+        if text in names:
+            return cls(names[text], "")
+        name, _, bits = text.rpartition(":")
+        if name not in names:
+            hint = suggest(name or text, columns[:50])
+            raise InputError(f"{text[:60]!r} names no input column. {hint}", "schemata")
+        if not bits or set(bits) - set("01*"):
+            reason = f"{text[:60]!r} needs a 0, 1 or * for each of the column's values."
+            raise InputError(reason, "schemata")
+        return cls(names[name], bits)
+
+    def masks(self, attributes: Attributes, columns: list[str]) -> np.ndarray:
+        """(3, words). Nothing matches if the bits are not as many as the column's values."""
+        masks = np.zeros((3, attributes.bits), bool)
+        if self.column in columns:
+            span = attributes.span(columns.index(self.column))
+            symbols = np.array(list(self.bits or "*" * (span.stop - span.start)))
+            if len(symbols) == span.stop - span.start:
+                masks[:, span] = np.ones(len(symbols)), symbols != "*", symbols == "0"
+        return pack_bits(masks)
+
+    def label(self, wording: Wording) -> str:
+        if not self.bits or self.column not in wording.columns:
+            return f"Any on {self.column}"
+        column = list(wording.columns).index(self.column)
+        values = np.diff(wording.attributes.starts)[column]
+        if len(self.bits) != values:
+            return f"{self.column} has {values} values: {self.bits} cannot occur"
+        if "*" in self.bits:
+            return f"{self.column}: {self.bits}"
+        return wording.condition(column, np.array(list(self.bits)) == "1")
+
+
+class FollowedConditions(Instrument):
+    """No bound is claimed: the schema theorem does not hold for strings of varying length."""
+
+    def __init__(self, texts: list[str], masks: list[np.ndarray]) -> None:
+        self.columns = [f"{measure}[{text}]" for text in texts for measure in MEASURES]
+        self.masks = np.array(masks)
+
+    def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
+        values, member = out.reshape(len(self.masks), -1), holders(generation.genomes, self.masks)
+        values[:, 0] = member.sum(axis=1)
+        values[:, 1] = mean_over(member, generation.fitness)
+        if step is not None:
+            brood = step.brood
+            before = holders(step.before.genomes, self.masks)
+            crossed = holders(brood.crossed, self.masks)
+            all_survive = len(brood.parents) == len(step.survivors)
+            mutated = member if all_survive else holders(brood.mutated, self.masks)
+            values[:, 2] = len(generation.fitness) * mean_over(before, step.odds.chances)
+            values[:, 3:] = observed_terms(step, before, crossed, mutated, mutated)[:, :4]
+
+
+def mean_over(member: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row of zeros and ones; NaN where it has no instance."""
+    with np.errstate(invalid="ignore"):
+        return np.einsum("ci,i->c", member, values) / member.sum(axis=1)
+
+
+@kernel
+def holders(genomes: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """(conditions, individuals): 1.0 for an instance."""
+    member, words = np.zeros((len(masks), len(genomes))), masks.shape[2]
+    ever = np.zeros((words, len(genomes)), np.uint64)  # excluded by any of an individual's rules
+    for i in range(len(genomes)):
+        for word in range(words):
+            for rule in range(np.int64(genomes[i, COUNT])):
+                ever[word, i] |= genomes[i, HEADER + rule * (words + 1) + word]
+    for c in range(len(masks)):
+        exact = False
+        for word in range(words):
+            exact |= masks[c, _DEFINED, word] != 0
+            for i in range(len(genomes) if masks[c, _COLUMN, word] else 0):
+                member[c, i] = 1.0 if ever[word, i] & masks[c, _COLUMN, word] else member[c, i]
+        for i in range(len(genomes) if exact else 0):
+            found = False
+            for rule in range(np.int64(genomes[i, COUNT]) if member[c, i] else 0):
+                tested = differs = np.uint64(0)
+                for word in range(words):
+                    excluded = genomes[i, HEADER + rule * (words + 1) + word]
+                    tested |= excluded & masks[c, _COLUMN, word]
+                    differs |= (excluded & masks[c, _DEFINED, word]) ^ masks[c, _EXCLUDED, word]
+                found |= (tested != 0) & (differs == 0)
+            member[c, i] = found
+    return member

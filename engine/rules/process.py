@@ -1,0 +1,69 @@
+"""A GABIL run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.evolution.lineage import Generation
+from engine.instruments.base import Instrument
+from engine.records import Record
+from engine.rules.attributes import Attributes
+from engine.rules.conditions import Condition, FollowedConditions
+from engine.rules.genome import COUNT, HEADER
+from engine.rules.species import RuleSets
+from engine.tabular.process import TableEvolution
+
+if TYPE_CHECKING:
+    from engine.rules.spec import Gabil
+
+
+class RuleEvolution(TableEvolution):
+    spec: Gabil
+    species: RuleSets
+
+    def make_species(self) -> RuleSets:
+        return RuleSets(self.spec.breeding, self.fold.train, self.fold.encoding)
+
+    @cached_property
+    def followed(self) -> dict[str, Condition]:
+        columns = [*self.fold.encoding.columns, *filter(None, [self.spec.validation.withheld])]
+        columns += self.fold.dropped
+        return {text: Condition.parse(text, columns) for text in self.spec.schemata}
+
+    def own_instruments(self) -> Sequence[Instrument]:
+        attributes, columns = self.species.attributes, list(self.fold.encoding.columns)
+        masks = [condition.masks(attributes, columns) for condition in self.followed.values()]
+        return [FollowedConditions(list(self.followed), masks)] if masks else []
+
+    def save(self, state: Generation) -> Record:
+        """Without the room for rules that nobody uses, which is most of a population's bytes."""
+        used = HEADER + int(state.genomes[:, COUNT].max()) * (self.species.layout.words + 1)
+        return super().save(state) | {"genomes": state.genomes[:, :used].copy()}
+
+    def load(self, record: Record) -> Generation:
+        state = super().load(record)
+        spare = self.species.layout.width - state.genomes.shape[1]
+        return replace(state, genomes=np.pad(state.genomes, ((0, 0), (0, spare))))
+
+    def keep(self, state: Generation) -> Record:
+        arrays = self.species.fitted(state.best_genome).arrays
+        own = {name: array for name, array in arrays.items() if name not in Attributes._fields}
+        return super().keep(state) | {"best_rules": own}
+
+    def summary(self, state: Generation) -> dict[str, Any]:
+        return super().summary(state) | {"solved": state.best_scores[1] == 1}
+
+    def report(self, state: Generation) -> Record:
+        encoding = self.fold.encoding
+        wording = self.species.fitted(state.best_genome).wording(encoding)
+        return super().report(state) | {
+            "encoding": encoding.record(),
+            "attributes": self.species.attributes._asdict(),
+            "default": self.species.examples.default,
+            "schema_labels": {text: c.label(wording) for text, c in self.followed.items()},
+        }
