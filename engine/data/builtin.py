@@ -29,6 +29,7 @@ TABLES = Registry(
     monks="engine.data.builtin:Monks",
     noisy_xor="engine.data.builtin:NoisyXor",
     friedman1="engine.data.builtin:Friedman1",
+    sum_of_products="engine.problems.products:SumOfProducts",
 )
 
 
@@ -197,6 +198,13 @@ class NoisyXor(Generated):
     decoys: int = Field(
         8, ge=0, le=MAX_COLUMNS - 3, description="Random bits beside them.", json_schema_extra=BASIC
     )
+    decoy_accuracy: float = Field(
+        0.5,
+        ge=0.5,
+        le=1,
+        description="Above 0.5, the decoys are near-copies of one bit that agrees with the class "
+        "this often, so each looks better alone than x1 and x2 do.",
+    )
     noise: float = label_noise_field(0.1)
 
     @property
@@ -206,6 +214,9 @@ class NoisyXor(Generated):
     def draw(self, random: np.random.Generator, rows: int) -> tuple[np.ndarray, np.ndarray]:
         bits = random.integers(2, size=(rows, 2 + self.decoys), dtype=np.int8)
         labels = bits[:, 0] ^ bits[:, 1] ^ (random.random(rows) < self.noise)
+        if self.decoy_accuracy > 0.5:
+            decoy = labels ^ (random.random(rows) > self.decoy_accuracy)
+            bits[:, 2:] = decoy[:, None] ^ (random.random((rows, self.decoys)) < 0.03)
         return bits.astype(float), labels.astype(int)
 
 

@@ -60,8 +60,8 @@ def _rows(file: io.BytesIO, separator: str) -> Iterator[Row]:
                 raise csv.Error
             if separator == " " and cells[:1] == ["#"]:
                 cells[:2] = [" ".join(cells[:2])]
-            if len(cells) > 1 or (cells and (cells[0].strip() or separator == ONE_COLUMN)):
-                yield start, cells
+            if separator == ONE_COLUMN or len(cells) > 1 or "".join(cells).strip():
+                yield start, cells or [""]  # in a single column, a blank line is a blank cell
             start = reader.line_num + 1
     except csv.Error:
         raise InputError(f'A quote (") opens in line {start} and is never closed.') from None

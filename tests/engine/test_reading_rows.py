@@ -57,6 +57,10 @@ def test_a_file_of_one_column_is_not_split():
     assert read_rows(b"x\n1,5\n2,5\n", {"x": None})["x"].tolist() == [1.5, 2.5]
 
 
+def test_a_blank_in_a_file_of_one_column_keeps_its_place():
+    np.testing.assert_array_equal(read_rows(b"x\n1\n\n3\n", {"x": None})["x"], [1, np.nan, 3])
+
+
 def test_a_file_without_a_header_is_matched_by_position():
     rows = read_rows(b"1.5,a\n", {"column 1": None, "column 2": ["a"]})
     assert rows.to_numpy().tolist() == [[1.5, "a"]]
