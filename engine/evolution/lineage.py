@@ -54,8 +54,10 @@ def breed(
         kept, copies, mutable, species.mutate(mutated[mutable:], random)
     )
     if len(changed):
-        rescored = species.evaluate(mutated.take(changed, 0), generation, random)
-        _place(rescored, changed, mutated_scores)
+        mutants = mutated.take(changed, 0)
+        _place(species.evaluate(mutants, generation, random), changed, mutated_scores)
+        if species.develops:
+            mutated[changed] = mutants
 
     learned, learned_scores = mutated, mutated_scores
     if species.learns:

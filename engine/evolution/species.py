@@ -17,6 +17,7 @@ class Species(ABC):
 
     traits: tuple[str, ...] = ("fitness",)
     mutates_crossed = True  # if not, each child meets one operator and is evaluated once
+    develops = False  # whether `evaluate` completes the genomes that it is given, in place
     learns = False  # whether `learn` writes to genomes
     draws_fitness = False  # if fitness is random, even a copy draws its own at birth
     changes_at: tuple[int, ...] = ()  # generations whose environment is new
@@ -38,6 +39,10 @@ class Species(ABC):
 
     def standing(self, scores: Scores) -> np.ndarray:
         """What individuals are ordered by: their fitness, in which a species may break ties."""
+        return scores[0]
+
+    def attainment(self, scores: Scores) -> np.ndarray:
+        """What the target and the optimum are compared with."""
         return scores[0]
 
     def learn(self, children: Genomes, scores: Scores, generation: int, random: Stream) -> None:

@@ -1,0 +1,129 @@
+"""Turns typed columns into the matrix that learners read, by what the training rows hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from engine.data.table import Table
+
+MAX_CATEGORIES = 255  # a column's commonest; with "missing" they fill one byte
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A number stays itself and a category becomes its index.
+
+    A blank is NaN, and so is a category that was not learned.
+    """
+
+    columns: dict[str, list[str] | None]  # the categories, or None for a number
+    target: str
+    classes: list[Any] | None  # the labels as in the file, or None for regression
+    with_blanks: list[str]  # the columns in which some training row was blank
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        """The number of categories in each column; 0 for a number."""
+        counts = [0 if known is None else max(len(known), 1) for known in self.columns.values()]
+        return np.array(counts, np.int64)
+
+    def record(self) -> dict[str, Any]:
+        """Plain JSON. The columns are a list, since a database may reorder an object's keys."""
+        columns = [[name, known] for name, known in self.columns.items()]
+        named = {"target": self.target, "classes": self.classes, "with_blanks": self.with_blanks}
+        return {"columns": columns} | named
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Encoding:
+        return cls(**record | {"columns": dict(record["columns"])})
+
+    def matrix(self, cells: Cells, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """(rows, columns) float64."""
+        matrix = np.empty((len(np.arange(cells.rows)[rows]), len(self.columns)))
+        for place, (name, known) in enumerate(self.columns.items()):
+            values = cells.values[name][rows]
+            if known is not None:
+                index = {category: code for code, category in enumerate(known)}
+                codes = [index.get(category, np.nan) for category in cells.categories[name]]
+                values = np.array([*codes, np.nan])[values]
+            matrix[:, place] = values
+        return matrix
+
+    def notices(self, cells: Cells) -> list[str]:
+        """What in these rows the training rows never showed, and how it is treated."""
+        notices = []
+        for name, known in self.columns.items():
+            if name not in self.with_blanks and (blanks := int(cells.blank(name).sum())):
+                notices.append(
+                    f"Column {name!r} is blank in {_rows(blanks)}, but never was in training. "
+                    "Trees follow their larger branch there; other learners assume a typical value."
+                )
+            if known is not None:
+                counts = np.bincount(cells.values[name] + 1)[1:]
+                found = dict(zip(cells.categories[name], counts.tolist(), strict=False))
+                learned = set(known)
+                if new := [value for value in found if found[value] and value not in learned]:
+                    notices.append(
+                        f"Column {name!r} has a category that the model did not learn, such as "
+                        f"{new[0]!r}, in {_rows(sum(map(found.__getitem__, new)))}. "
+                        "It is treated as a blank."
+                    )
+        return notices
+
+
+class Cells:
+    """A typed frame's columns as plain arrays, taken out once because pandas is slow to ask."""
+
+    def __init__(self, frame: pd.DataFrame, names: list[str]) -> None:
+        self.rows = len(frame)
+        self.values: dict[str, np.ndarray] = {}  # numbers, or category codes with -1 for a blank
+        self.categories: dict[str, list[Any]] = {}
+        for name in names:
+            column = frame[name].array
+            if hasattr(column, "categories"):
+                self.values[name] = column.codes.astype(np.int32)
+                self.categories[name] = column.categories.tolist()
+            else:
+                self.values[name] = np.asarray(column, np.float64)
+
+    def blank(self, name: str) -> np.ndarray:
+        return self.values[name] < 0 if name in self.categories else np.isnan(self.values[name])
+
+    def commonest(self, name: str, rows: np.ndarray) -> list[str] | None:
+        if name not in self.categories:
+            return None
+        counts = np.bincount(self.values[name][rows] + 1)[1:]
+        codes = np.flatnonzero(counts)
+        if len(codes) > MAX_CATEGORIES:
+            codes = np.sort(np.argsort(-counts, kind="stable")[:MAX_CATEGORIES])
+        return [self.categories[name][code] for code in codes.tolist()]
+
+
+def learn_encoding(cells: Cells, target: str, rows: np.ndarray) -> Encoding:
+    """Inputs are learned from `rows` alone. Classes are the table's, so all folds share an index."""
+    inputs = [name for name in cells.values if name != target]
+    return Encoding(
+        {name: cells.commonest(name, rows) for name in inputs},
+        target,
+        cells.categories.get(target),
+        [name for name in inputs if cells.blank(name)[rows].any()],
+    )
+
+
+def cells_of(table: Table, inputs: list[str]) -> Cells:
+    return Cells(table.frame, [*inputs, table.target])
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

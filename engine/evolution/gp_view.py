@@ -1,0 +1,74 @@
+"""One generation of programs, and the run's front, as users see them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.data.encoding import Encoding
+from engine.genomes.programs.notation import Notation
+from engine.genomes.programs.subtrees import Subtree, common_subtrees
+from engine.models import Model
+from engine.models.bundle import unbundle
+from engine.models.rules import Alone
+from engine.records import Record
+from engine.tabular.view import TableView
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A member of the front. An error is NaN where there were no such rows."""
+
+    size: int
+    program: str
+    train_error: float
+    choice_error: float
+    test_error: float
+    chosen: bool
+    genome: np.ndarray
+    model: Model | None  # for a run on a table
+
+
+class ProgramView(TableView):
+    @cached_property
+    def notation(self) -> Notation:
+        return Notation(**self.report["notation"])
+
+    def texts(self, individuals: Sequence[int]) -> list[str]:
+        return [self.notation.text(self.kept["genomes"][i]) for i in individuals]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.kept["genomes"][:, 0]
+
+    def common_subtrees(self, most: int = 20) -> list[Subtree]:
+        return common_subtrees(self.kept["genomes"], self.fitness, self.notation, most)
+
+    @cached_property
+    def front(self) -> list[Finalist]:
+        """Of the whole run, once it has ended."""
+        return front_of(self.report)
+
+
+def front_of(report: Record) -> list[Finalist]:
+    if "front" not in report:
+        return []
+    front, notation = report["front"], Notation(**report["notation"])
+    count = len(front["genomes"])
+    models: list[Model | None] = [None] * count
+    if "formulas" in front:
+        encoding = Encoding.from_record(front["encoding"])
+        note = "This formula of the front was fitted on the training rows."
+        models = [Model("gp", encoding, (f,), Alone(), note) for f in unbundle(front["formulas"])]
+    parts = ("train", "choice", "test")
+    train, choice, test = (front.get(f"{p}_error", np.full(count, np.nan)).tolist() for p in parts)
+    return [
+        Finalist(
+            int(genome[0]), notation.text(genome), train[i], choice[i], test[i],
+            i == front["chosen"], genome, models[i],
+        )
+        for i, genome in enumerate(front["genomes"])
+    ]  # fmt: skip

@@ -1,0 +1,39 @@
+"""Which formula of the front is handed over."""
+
+import numpy as np
+
+from engine.ensembles.sample import error_of
+from engine.evolution.species import Genomes, Scores
+from engine.genomes.programs.columns import TablePrograms
+from engine.genomes.programs.front import ERROR
+
+_EXACT = 1e-14  # errors below this share of the variance are rounding, and tie
+
+
+def choose(species: TablePrograms, genomes: Genomes, scores: Scores) -> tuple[np.ndarray, int]:
+    """Each one's error on the rows that were kept from the search, and the place of the choice.
+
+    The fittest is taken, unless those rows speak against it: then the fittest of those whose loss
+    there is within a standard error of the least. So few rows can refute a formula, but would
+    rank close ones by luck.
+    """
+    rows, sample = species.choice_rows, species.sample
+    fitness = np.where(scores[ERROR] < _EXACT, np.inf, scores[0])
+    if not len(rows):
+        return np.full(len(genomes), np.nan), int(fitness.argmax())
+    formulas, values, actual = (
+        species.as_searched(genomes),
+        sample.values[rows],
+        sample.target[rows],
+    )
+    errors = np.array([error_of(formula.predict(values), actual) for formula in formulas])
+    if sample.classes:
+        misses = [f.probabilities(values) - np.eye(sample.classes)[actual] for f in formulas]
+        losses = np.square(misses).sum(axis=2)
+    else:
+        unit = np.ptp(sample.target) or 1.0
+        misses = [np.clip((f.predict(values) - actual) / unit, -1e6, 1e6) for f in formulas]
+        losses = np.maximum(np.square(misses), _EXACT)
+    least = losses[losses.mean(axis=1).argmin()]
+    passed = losses.mean(axis=1) <= least.mean() + least.std() / np.sqrt(len(rows))
+    return errors, int(np.where(passed, fitness, -1).argmax())

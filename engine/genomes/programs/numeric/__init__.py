@@ -1,0 +1,1 @@
+"""Programs that compute numbers from the columns of a table."""

@@ -1,0 +1,84 @@
+"""A model as JSON, and as a Python file that needs only the standard library.
+
+Users' text is only ever data inside one string literal, never part of the code.
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from engine.ensembles.learners.base import Fitted
+from engine.models import standalone
+from engine.models.formula.exports import as_latex, as_sympy, lone_formula, readable_python
+
+if TYPE_CHECKING:
+    from engine.models.model import Model
+
+_HEAD = '''"""A model exported from evoweb. Call predict({"column": value, ...})."""
+
+import json
+import math
+import re
+import unicodedata
+from typing import Any
+'''
+
+
+def as_json(model: Model) -> str:
+    return _dumps(_document(model))
+
+
+def as_python(model: Model) -> str:
+    from engine.data.numbers import MISSING_LABELS, MISSING_NUMBERS
+
+    document = _document(model) | {"blank_labels": MISSING_LABELS, "blank_numbers": MISSING_NUMBERS}
+    parts = [*model.members, *vars(model.rule).values()]
+    if formula := lone_formula(model):
+        return _python_file(document, {formula.kind: "formula"}, [readable_python(formula, model)])
+    functions = {part.kind: type(part).plain for part in parts if isinstance(part, Fitted)}
+    names = {kind: function.__name__ for kind, function in functions.items()}
+    return _python_file(document, names, map(inspect.getsource, dict.fromkeys(functions.values())))
+
+
+def _python_file(document: dict[str, Any], names: dict[str, str], sources: Iterable[str]) -> str:
+    body = inspect.getsource(standalone)
+    named = ", ".join(f"{kind!r}: {name}" for kind, name in names.items())
+    return "\n\n".join(
+        [
+            _HEAD,
+            *sources,
+            body[body.index("def predict(") :],
+            f"LEARNERS = {{{named}}}\nMODEL = json.loads({_dumps(document)!r})\n",
+        ]
+    )
+
+
+def _document(model: Model) -> dict[str, Any]:
+    return {
+        "format": 1,
+        "method": model.method,
+        "fitted_on": model.fitted_on,
+        **model.encoding.record(),
+        "rule": {"name": model.rule.name, **vars(model.rule)},
+        "members": model.members,
+    }
+
+
+def _dumps(document: dict[str, Any]) -> str:
+    def plain(part: Any) -> Any:
+        if isinstance(part, Fitted):
+            return {"kind": part.kind, "classes": part.classes, "arrays": part.arrays}
+        return part.tolist()
+
+    return json.dumps(document, default=plain, allow_nan=False, separators=(",", ":"))
+
+
+EXPORTS: dict[str, Callable[[Model], str]] = {
+    "python": as_python,
+    "json": as_json,
+    "latex": as_latex,
+    "sympy": as_sympy,
+}

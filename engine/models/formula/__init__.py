@@ -1,0 +1,1 @@
+"""Formulas in a table's own units: simplified, evaluated, printed and exported."""
