@@ -29,6 +29,12 @@ CASES = {
     "best survive": GA | {"survival": "best", "schemata": ["1" * 64]},
     "large": GA | {"problem": {"length": 1100}, "population": 400, "generations": 1},
     "hill climbing": {"method": "hill_climbing", "generations": 3},
+    "islands": GA | {"islands": {"count": 3, "interval": 2}},
+    "many islands": GA | {"islands": {"count": 9, "interval": 2, "migrants": 1}},
+    "gabil": {"method": "gabil", "problem": "iris", "population": 30, "generations": 3},
+    "networks": {"method": "baldwin", "population": 20, "generations": 3, "change_at": 2},
+    "needle": {"method": "baldwin", "problem": "hinton_nowlan", "generations": 3},
+    "rules in bags": {"method": "bagging", "problem": "iris", "members": 2, "learner": "gabil"},
     "tree": {"method": "tree", "problem": "iris"},
     "bagging": {"method": "bagging", "problem": "wine", "members": 6, "prune": True},
     "regression": {"method": "bagging", "problem": "diabetes", "members": 3, "learner": "linear"},
@@ -112,7 +118,7 @@ def test_the_members_matrix_stays_true_to_its_labels_when_it_is_reordered():
 def test_a_large_population_is_sampled_for_the_picture_and_whole_in_the_data():
     result = result_of("large")
     picture = charts.CHARTS["gene_pool"]().figure(Scene(result, 1, complete=False))
-    assert picture["data"][0]["z"]["shape"] == "300, 1024"
+    assert picture["data"][0]["z"]["shape"] == "200, 1024"
     _, *rows = rows_of(charts.data(result, "gene_pool"))
     whole = {int(row[0]): "".join(row[1:]) for row in rows}
     assert whole == dict(enumerate(result.at(1).genomes))
