@@ -1,22 +1,53 @@
-"""Weka's ARFF, dense or sparse."""
+"""Weka's ARFF, dense or sparse.
+
+SciPy's reader takes neither sparse rows nor strings, and liac-arff takes exponential time over
+a stray character among an attribute's labels. The patterns here never backtrack.
+"""
 
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
-import arff
 import numpy as np
 import pyarrow as pa
 
-from engine.data.cells import Cells, unique_names
+from engine.data.cells import Cells, counted, unique_names
 from engine.data.limits import check_shape
+from engine.data.options import quoted
 from engine.errors import InputError
 
-ATTRIBUTE = re.compile(
-    r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*(.*)""", re.I
-)
-NUMERIC = ("numeric", "real", "integer")
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+ATTRIBUTE = re.compile(rf"@attribute\s++({QUOTED}|[^\s{{]++)\s*+(.+)", re.I)
+VALUE = re.compile(rf"\s*+((?:\d++\s++)?(?:{QUOTED})|[^,]*+)\s*+(?:,|$)")
+BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^%]|(?<=[^\s,'\"}}])%)*+")
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+Lines = Iterator[tuple[int, str]]
+Value = float | str | None
+
+
+@dataclass
+class Attribute:
+    name: str
+    numeric: bool
+    labels: dict[str, None] | None = None  # in their declared order
+
+    @property
+    def omitted(self) -> Value:
+        return 0.0 if self.numeric else next(iter(self.labels or ()), None)
+
+    def value(self, written: str) -> Value:
+        if written in ("?", ""):
+            return None
+        text = _unquoted(written)
+        if self.labels is not None and text not in self.labels:
+            raise ValueError(f"{quoted(text)} is not a declared label of {quoted(self.name)}")
+        try:
+            return float(text) if self.numeric else text
+        except ValueError:
+            raise ValueError(f"{quoted(self.name)} needs a number, not {quoted(text)}") from None
 
 
 def is_arff(text: bytes) -> bool:
@@ -26,55 +57,91 @@ def is_arff(text: bytes) -> bool:
 
 
 def read_arff(text: bytes) -> Cells:
-    names: list[str] = []
-    position = [0]
-    try:
-        file = arff.load(_plain_lines(text, names, position), return_type=arff.DENSE_GEN)
-        kinds = [kind for _, kind in file["attributes"]]
-        types = [pa.float64() if kind == "NUMERIC" else pa.string() for kind in kinds]
-        chunks: list[list[pa.Array]] = [[] for _ in kinds]
-        rows = 0
-        while batch := list(islice(file["data"], 100 + 500_000 // len(kinds))):
-            rows += len(batch)
-            check_shape(rows, len(kinds))
-            for parts, values, type_ in zip(chunks, zip(*batch, strict=True), types, strict=True):
-                parts.append(pa.array(values, type_))
-    except InputError:
-        raise
-    except (arff.ArffException, ValueError, IndexError) as error:
-        cause = getattr(error, "message", "") or "Bad layout"
-        cause = re.sub(r",? (at|in) line %d", "", cause)[:200].rstrip(".")
-        raise InputError(f"Line {position[0]} of the ARFF file cannot be read: {cause}.") from None
-    if not rows:
+    lines = _lines(text)
+    attributes = _attributes(lines)
+    check_shape(_least_rows(text), len(attributes))
+    omitted = [attribute.omitted for attribute in attributes]
+    chunks: list[list[pa.Array]] = [[] for _ in attributes]
+    numbers: list[int] = []
+    while batch := list(islice(lines, 100 + 500_000 // len(attributes))):
+        numbers += [number for number, _ in batch]
+        check_shape(len(numbers), len(attributes))
+        columns = zip(*(_row(*line, attributes, omitted) for line in batch), strict=True)
+        for parts, attribute, values in zip(chunks, attributes, columns, strict=True):
+            parts.append(pa.array(values, pa.float64() if attribute.numeric else pa.string()))
+    if not numbers:
         raise InputError("The ARFF file has no rows below @data.")
-    names = unique_names(names)
-    columns = dict(zip(names, map(pa.chunked_array, chunks), strict=True))
-    nominal = {name for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)}
-    return Cells(columns, np.arange(1, rows + 1), labelled=nominal)
+    names = unique_names(attribute.name for attribute in attributes)
+    nominal = {name for name, a in zip(names, attributes, strict=True) if a.labels is not None}
+    named = dict(zip(names, map(pa.chunked_array, chunks), strict=True))
+    return Cells(named, np.array(numbers), "line", labelled=nominal)
 
 
-def _plain_lines(text: bytes, names: list[str], position: list[int]) -> Iterator[str]:
-    """Weka allows more than the library does: tabs, ranges, dates, comments after a value."""
-    yield "@relation table"
-    for position[0], raw in enumerate(io.BytesIO(text), 1):
-        line = raw.decode().strip()
-        if "%" in line:
-            line = re.sub(r"""('(?:[^'\\]|\\.)*'|"[^"]*")|(?:^|\s+)%.*""", r"\1", line)
-        if declared := ATTRIBUTE.fullmatch(line):
-            name, kind = declared.groups()
-            names.append(re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name)
-            check_shape(0, len(names))
-            yield f"@attribute a{len(names)} {_plain_kind(kind)}"
-        elif not line[:9].lower().startswith("@relation"):
-            if line.lower() == "@data":
-                check_shape(_least_rows(text), len(names))
-            yield line
+def _lines(text: bytes) -> Lines:
+    for number, raw in enumerate(io.BytesIO(text), 1):
+        line = raw.decode()
+        if "%" in line and (kept := BEFORE_COMMENT.match(line)):
+            line = kept[0]
+        if line := line.strip():
+            yield number, line
 
 
-def _plain_kind(kind: str) -> str:
-    if kind.lower().startswith(NUMERIC):
-        return "NUMERIC"
-    return "STRING" if kind.lower().startswith("date") else kind
+def _attributes(lines: Lines) -> list[Attribute]:
+    attributes: list[Attribute] = []
+    for number, line in lines:
+        if line.lower() == "@data" and attributes:
+            return attributes
+        if line[:9].lower() == "@relation":
+            continue
+        declared = ATTRIBUTE.fullmatch(line)
+        name, kind = (_unquoted(declared[1]), declared[2]) if declared else ("", "")
+        if kind.startswith("{") and kind.endswith("}"):
+            labels = dict.fromkeys(map(_unquoted, _split(kind[1:-1])))
+            attributes.append(Attribute(name, False, labels))
+        elif kind.lower().startswith(("numeric", "real", "integer", "string", "date")):
+            attributes.append(Attribute(name, not kind.lower().startswith(("string", "date"))))
+        else:
+            raise InputError(
+                f"Line {number} of the ARFF file ({quoted(line)}) should be @data, or an "
+                "@attribute that is numeric, string, date or {labels}."
+            )
+        check_shape(0, len(attributes))
+    raise InputError("The ARFF file has no @data line.")
+
+
+def _row(number: int, line: str, attributes: list[Attribute], omitted: list[Value]) -> list[Value]:
+    try:
+        if line.startswith("{") and line.endswith("}"):
+            return _sparse_row(line[1:-1], attributes, omitted)
+        cells = _split(line)
+        if len(cells) != len(attributes):
+            raise ValueError(f"it has {counted(len(cells), 'value')} for {len(attributes)} columns")
+        return [attribute.value(cell) for attribute, cell in zip(attributes, cells, strict=True)]
+    except ValueError as error:
+        raise InputError(f"Line {number} of the ARFF file cannot be read: {error}.") from None
+
+
+def _sparse_row(pairs: str, attributes: list[Attribute], omitted: list[Value]) -> list[Value]:
+    row = list(omitted)
+    for pair in filter(None, _split(pairs)):
+        index, *value = pair.split(None, 1)
+        if not (value and index.isdecimal() and int(index) < len(row)):
+            raise ValueError(f"{quoted(pair)} is not a column's index and a value")
+        row[int(index)] = attributes[int(index)].value(value[0])
+    return row
+
+
+def _split(line: str) -> list[str]:
+    if "'" not in line and '"' not in line:
+        return [cell.strip() for cell in line.split(",")]
+    cells = [cell.strip() for cell in VALUE.findall(line)]
+    return cells if line.endswith(",") else cells[:-1]  # the pattern also matches at the very end
+
+
+def _unquoted(text: str) -> str:
+    if len(text) < 2 or text[0] not in "'\"" or text[-1] != text[0]:
+        return text
+    return re.sub(r"\\(.)", lambda escape: ESCAPES.get(escape[1], escape[1]), text[1:-1])
 
 
 def _least_rows(text: bytes) -> int:

@@ -64,7 +64,7 @@ def _forced_numbers(cells: Cells, name: str, read: Numbers) -> np.ndarray:
 
 def _check_stray_text(cells: Cells, name: str, read: Numbers) -> None:
     """One typo must not quietly turn a measurement into hundreds of labels."""
-    values, words = read.values[~np.isnan(read.values)], read.text.sum()
+    values, words = read.values[np.isfinite(read.values)], read.text.sum()
     if not len(values):
         return
     many = len(pd.unique(values)) > FEW

@@ -164,3 +164,9 @@ def test_a_stored_table_comes_back_exactly(target):
     loaded = table_from_bytes(table_to_bytes(table))
     pd.testing.assert_frame_equal(loaded.frame, table.frame)
     assert (loaded.outline, loaded.set_aside) == (table.outline, {"k": "constant"})
+
+
+def test_a_long_list_of_arff_labels_may_hold_spaces_and_apostrophes():
+    labels = ",".join(f"kind{n}" for n in range(100)) + ",sea lion,o'clock"
+    text = f"@attribute x real\n@attribute y {{{labels}}}\n@data\n1,sea lion\n2,o'clock\n"
+    assert engine.read_table(text.encode()).frame["y"].tolist() == ["sea lion", "o'clock"]
