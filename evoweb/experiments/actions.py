@@ -19,7 +19,7 @@ from evoweb.experiments import replays
 from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
 from evoweb.experiments.sweeps import PlannedRun, check_size, count_runs, plan_runs, replicated
 from evoweb.experiments.tables import outline_of
-from evoweb.jobs.models import ACTIVE, Job, Status
+from evoweb.jobs.models import ACTIVE, Island, Job, Status
 from evoweb.jobs.wakeups import wake_workers
 
 
@@ -107,6 +107,7 @@ def cancel(experiment: Experiment) -> int:
 def delete(experiment: Experiment) -> None:
     # This waits for any commit under way and fences off later ones, so no orphan can appear.
     experiment.runs.update(status=Status.CANCELLED)
+    Island.objects.filter(run__experiment=experiment).update(status=Status.CANCELLED)
     Experiment.objects.filter(pk=experiment.pk).delete()
 
 

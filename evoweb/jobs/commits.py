@@ -1,5 +1,6 @@
 """Storing a run's progress: history, kept generations and checkpoint, all or nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from evoweb.versions import code_versions
 COMMITS_TO_A_CHUNK = 64
 
 
-def commit(run: Run, runner: Runner, slices: list[Slice]) -> None:
+def commit(
+    run: Run, runner: Runner, slices: list[Slice], also: Callable[[], None] = lambda: None
+) -> None:
     """Raises LeaseLost, and stores nothing, if the run is no longer this worker's.
 
     Everything is packed first, so that the write lock is held only for the writing.
+    `also` is called within the same transaction.
     """
     outcome = runner.outcome()
     changes = _progress(run, runner) | {"summary": outcome.summary}
@@ -44,6 +48,7 @@ def commit(run: Run, runner: Runner, slices: list[Slice]) -> None:
             _put(ensemble, "report", "model")
         if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
             merge_chunks(run)
+        also()
     vars(run).update(changes, revision=run.revision + 1)
 
 

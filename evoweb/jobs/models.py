@@ -67,6 +67,33 @@ class Job(Leased):
         return f"job {self.key[:60]}"
 
 
+class Island(Leased):
+    """One island of a run that is spread over workers, and its stretch to the next migration."""
+
+    run = models.ForeignKey("experiments.Run", models.CASCADE, related_name="islands")
+    number = models.PositiveSmallIntegerField()
+    orders = models.BinaryField()  # how far to go, and who arrives first
+    log = models.BinaryField(null=True)  # the stretch's history, until the run has taken it in
+
+    class Meta:
+        ordering = ["run_id", "number"]
+        indexes = [models.Index(fields=["status"])]
+        constraints = [models.UniqueConstraint(fields=["run", "number"], name="one_per_island")]
+
+    def __str__(self) -> str:
+        return f"run {self.run_id}, island {self.number + 1}"
+
+
+class IslandPopulation(models.Model):
+    """Apart from its island, whose row is rewritten at every heartbeat."""
+
+    island = models.OneToOneField(Island, models.CASCADE, primary_key=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"population of island {self.island_id}"
+
+
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> WorkerQuerySet:
         return self.filter(alive_until__gt=Now())

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -16,9 +16,9 @@ from engine.runner import Runner, Slice
 from engine.spec import stored_spec
 from evoweb.experiments.models import Checkpoint, Run
 from evoweb.experiments.tables import table_of
-from evoweb.jobs import background, leases, turns
+from evoweb.jobs import background, islands, leases, turns
 from evoweb.jobs.commits import commit
-from evoweb.jobs.models import Leased
+from evoweb.jobs.models import ACTIVE, Island, Leased
 
 SLICE_SECONDS = 0.25  # between looks at what else is waiting; also to a run's first commit
 COMMIT_SECONDS = 1.0
@@ -38,11 +38,37 @@ class Shift:
     def work(self) -> None:
         while not self.stopping.is_set():
             did_jobs = self.do_jobs()
-            if run := turns.claim_run():
-                with self.hold(run):
-                    Turn(self, run).take()
+            if work := turns.claim():
+                self.take(work)
             elif not did_jobs:
                 return
+
+    def take(self, work: Run | Island) -> None:
+        with self.hold(work):
+            if isinstance(work, Island):
+                islands.compute(work, self.attendant(work))
+            elif islands.is_spread(work):
+                islands.coordinate(work)
+            else:
+                return Turn(self, work).take()
+        return islands.gather()
+
+    def attendant(self, island: Island) -> Callable[[], None]:
+        """What a stretch does between generations: it lets jobs by, and gives up when told to."""
+        next_look = time.monotonic() + SLICE_SECONDS
+
+        def attend() -> None:
+            nonlocal next_look
+            if time.monotonic() < next_look:
+                return
+            wanted = leases.held(island).filter(run__status__in=ACTIVE).exists()
+            if self.stopping.is_set() or not wanted:
+                leases.release(island)
+                raise leases.LeaseLost
+            self.do_jobs()
+            next_look = time.monotonic() + SLICE_SECONDS
+
+        return attend
 
     def do_jobs(self) -> bool:
         """For about a second at most, so that a long job and a run share the worker."""

@@ -6,20 +6,21 @@ from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Now
 
 from evoweb.experiments.models import Experiment, Run
-from evoweb.jobs import leases
-from evoweb.jobs.models import Job, Status
+from evoweb.jobs import islands, leases
+from evoweb.jobs.models import Island, Job, Status
 
 
 def work_waits() -> bool:
-    return any(kind.objects.filter(status=Status.QUEUED).exists() for kind in (Job, Run))
+    return Job.objects.filter(status=Status.QUEUED).exists() or waiting_experiments().exists()
 
 
 def waiting_experiments() -> QuerySet[Experiment]:
-    queued = Run.objects.filter(status=Status.QUEUED).values("experiment")
-    return Experiment.objects.filter(pk__in=queued)
+    queued = Run.objects.filter(status=Status.QUEUED).order_by().values("experiment")
+    spread = islands.waiting().order_by().values("run__experiment")
+    return Experiment.objects.filter(pk__in=queued.union(spread, all=True))
 
 
-def claim_run() -> Run | None:
+def claim() -> Run | Island | None:
     served = Experiment.objects.filter(owner=OuterRef("owner"), served__isnull=False)
     in_turn = waiting_experiments().order_by(
         Subquery(served.order_by("-served").values("served")[:1]).asc(nulls_first=True),
@@ -28,6 +29,11 @@ def claim_run() -> Run | None:
     )
     # Other workers may be taking the last runs of the first few at this moment.
     for experiment in in_turn.defer("spec", "sweep")[:8]:
+        # Islands first, so that a batch finishes its runs rather than starting them all.
+        stretches = islands.waiting().filter(run__experiment=experiment)
+        if stretches.exists() and (island := leases.claim(stretches)):
+            record_turn(experiment.pk)
+            return island
         if run := leases.claim(Run.objects.filter(experiment=experiment)):
             run.experiment = experiment
             record_turn(experiment.pk)

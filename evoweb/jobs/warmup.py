@@ -27,6 +27,9 @@ SPECS: list[dict[str, Any]] = [
     {"method": "hill_climbing", "max_evaluations": 100},
     {"method": "ga", "generations": 3, "problem": "trap"},
     {"method": "tree", "problem": "diabetes"},
+    {"method": "gabil", "generations": 3},
+    {"method": "baldwin", "generations": 3, "population": 20},
+    {"method": "baldwin", "generations": 3, "problem": "hinton_nowlan"},
 ]
 
 log = logging.getLogger(__name__)

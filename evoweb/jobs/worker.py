@@ -12,8 +12,8 @@ from django.db import Error, close_old_connections, connection
 import engine
 from evoweb.celery import app
 from evoweb.experiments.models import Run
-from evoweb.jobs import leases, turns, wakeups
-from evoweb.jobs.models import Job, Worker, lease_end
+from evoweb.jobs import islands, leases, turns, wakeups
+from evoweb.jobs.models import Island, Job, Worker, lease_end
 from evoweb.jobs.shift import Shift
 from evoweb.jobs.warmup import WarmUp
 from evoweb.versions import VERSION
@@ -86,7 +86,8 @@ def beat(name: str) -> None:
     if not Worker.objects.filter(name=name).update(alive_until=lease_end()):
         Worker.objects.exclude(pk__in=Worker.objects.alive()).delete()
         Worker.objects.create(name=name, version=VERSION, alive_until=lease_end())
-    leases.recover(Run)
-    leases.recover(Job)
+    for kind in (Run, Job, Island):
+        leases.recover(kind)
+    islands.gather()
     if not busy.locked() and turns.work_waits():  # a busy worker will look by itself
         wakeups.publish(1)

@@ -145,7 +145,7 @@ def step_by_step(monkeypatch):
     monkeypatch.setattr(shift, "WORK_PER_OVERHEAD", 0)
 
     def begin(count):
-        turn = shift.Turn(shift.Shift(), turns.claim_run())
+        turn = shift.Turn(shift.Shift(), turns.claim())
         for _ in range(count):
             turn.save([turn.runner.advance(0)])
         return turn

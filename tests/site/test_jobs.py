@@ -21,9 +21,9 @@ def let_leases_end():
 
 def test_a_held_run_is_not_given_to_another_worker(owner):
     actions.create(owner, SMALL)
-    assert turns.claim_run()
+    assert turns.claim()
     leases.recover(Run)
-    assert turns.claim_run() is None
+    assert turns.claim() is None
 
 
 def test_a_worker_that_thaws_cannot_write_over_its_successor(owner, step_by_step):
@@ -40,7 +40,7 @@ def test_a_worker_that_thaws_cannot_write_over_its_successor(owner, step_by_step
 def test_a_run_that_keeps_killing_its_worker_fails_and_can_be_retried(owner, work):
     experiment = actions.create(owner, SMALL)
     for _ in range(leases.MAX_ATTEMPTS):
-        assert turns.claim_run()
+        assert turns.claim()
         let_leases_end()
     assert experiment.status == "failed"
     assert "memory" in only_run(experiment).error
@@ -73,7 +73,7 @@ def test_turns_rotate_between_users_and_then_between_experiments(owner, outsider
         actions.create(user, SMALL, name=name, replicates=4)
     order = []
     for _ in range(8):
-        order.append(turns.claim_run().experiment.name)
+        order.append(turns.claim().experiment.name)
         time.sleep(0.002)  # SQLite's clock counts milliseconds
     assert "".join(order) == "axbxaxbx"
 
@@ -83,7 +83,7 @@ def test_a_long_run_makes_way_for_a_new_one_and_loses_nothing(owner, work, step_
     turn = step_by_step(3)
     new = actions.create(owner, SMALL)
     turn.take()
-    assert (long.status, turns.claim_run().experiment) == ("queued", new)
+    assert (long.status, turns.claim().experiment) == ("queued", new)
     work()
     assert_as_undisturbed(only_run(long), SMALL)
 
@@ -99,7 +99,7 @@ def test_a_run_whose_turn_is_over_makes_way_for_any_other(owner, step_by_step, m
 def test_a_heartbeat_keeps_the_lease_through_a_long_step(owner):
     experiment = actions.create(owner, SMALL)
     assert not wakeups.worker_alive()
-    with worker.shift.hold(turns.claim_run()):
+    with worker.shift.hold(turns.claim()):
         Run.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
         worker.beat("here")
     assert experiment.status == "running"

@@ -1,0 +1,104 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from evoweb.experiments import actions, stored
+from evoweb.jobs import islands, leases, turns
+from evoweb.jobs.models import Island, IslandPopulation
+from evoweb.jobs.shift import Shift
+from tests.site.runs import SMALL, assert_as_undisturbed, only_run
+
+SPEC = SMALL | {"population": 61, "generations": 14, "islands": {"count": 3, "interval": 4}}
+
+
+@pytest.fixture
+def experiment(owner, monkeypatch):
+    monkeypatch.setattr(islands, "LEAST_STRETCH_SECONDS", 0)
+    return actions.create(owner, SPEC)
+
+
+def take(count):
+    for _ in range(count):
+        Shift().take(turns.claim())
+
+
+def test_a_light_island_run_stays_on_one_worker(owner, work):
+    experiment = actions.create(owner, SPEC)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC)
+    assert not Island.objects.exists()
+
+
+def test_a_spread_run_equals_one_in_a_single_process_and_keeps_its_migrations(experiment, work):
+    work()
+    run = only_run(experiment)
+    expected = assert_as_undisturbed(run, SPEC)
+    assert run.islands.count() == 3
+    assert stored.kept_steps(run) == [0, 4, 8, 12, 14]
+    assert stored.result(run).at(8).genomes == expected.at(8).genomes
+
+
+def test_workers_hold_different_islands_at_once_and_may_finish_in_any_order(experiment, work):
+    take(5)
+    held = [turns.claim() for _ in range(3)]
+    assert [island.number for island in held] == [0, 1, 2]
+    assert turns.claim() is None
+    assert only_run(experiment).status == "running"
+    for island in reversed(held):
+        Shift().take(island)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC)
+
+
+def test_a_frozen_worker_cannot_store_a_stretch_that_another_has_taken_over(experiment, work):
+    take(6)
+    frozen = turns.claim()
+    Island.objects.filter(pk=frozen.pk).update(lease_until=timezone.now() - timedelta(hours=1))
+    leases.recover(Island)
+    take(3)
+    Shift().take(frozen)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC)
+
+
+def test_a_paused_run_hands_out_no_islands_until_it_is_resumed(experiment, work):
+    take(6)
+    actions.pause(experiment)
+    assert turns.claim() is None
+    actions.resume(experiment)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC)
+
+
+def test_an_extended_run_goes_on_from_the_middle_of_a_stretch(experiment, work):
+    work()
+    actions.extend(experiment, 7)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC | {"generations": 21})
+
+
+def test_a_failed_island_fails_its_run_with_the_reason_and_can_be_retried(experiment, work):
+    take(6)
+    leases.fail(turns.claim(), MemoryError())
+    work()
+    assert only_run(experiment).status == "failed"
+    assert "out of memory" in only_run(experiment).error
+    actions.retry(experiment)
+    work()
+    assert_as_undisturbed(only_run(experiment), SPEC)
+
+
+def test_a_stretch_of_a_deleted_run_stores_nothing(experiment):
+    take(6)
+    island = turns.claim()
+    actions.delete(experiment)
+    Shift().take(island)
+    assert not Island.objects.exists()
+    assert not IslandPopulation.objects.exists()
+
+
+def test_islands_take_turns_with_other_users(experiment, outsider):
+    take(2)
+    theirs = actions.create(outsider, SMALL)
+    assert turns.claim() == only_run(theirs)
