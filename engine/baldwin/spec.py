@@ -121,6 +121,7 @@ class Baldwin(TableSpec):
                 problem = PROBLEMS.parse(given or defaults["problem"])
         if isinstance(problem, Needle):
             return defaults | HINTON_AND_NOWLAN | {"validation": {"name": "none"}}
+        defaults["study_interval"] = 16  # every probe child has to live a life too
         if isinstance(problem, BooleanTask):
             return defaults | {"validation": {"name": "none"}}
         return defaults | {"network": ON_TABLES}

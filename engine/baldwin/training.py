@@ -11,7 +11,7 @@ import numpy as np
 from engine.baldwin.network import Shape, outputs_for
 from engine.kernels import kernel
 
-LANES = 64  # individuals trained together
+LANES = (96, 64, 32)  # how many individuals may be trained together
 BLOCK = 4  # rows taken together, and inputs too; both are padded to a multiple of it
 _ONE, _ZERO = np.float32(1), np.float32(0)
 
@@ -45,7 +45,8 @@ def live(genomes: np.ndarray, shape: Shape, lesson: Lesson, steps: int, rate: fl
     """
     learned = np.empty((len(genomes), shape.weights), np.float32)
     lives = Lives(np.empty((steps + 1, len(genomes))), learned)
-    _live(genomes, shape, lesson, np.float32(rate / lesson.rows), LANES, lives)
+    lanes = min(LANES, key=lambda lanes: -len(genomes) % lanes) if len(genomes) > 1 else 1
+    _live(genomes, shape, lesson, np.float32(rate / lesson.rows), lanes, lives)
     return lives
 
 

@@ -35,17 +35,20 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, columns: list[str]) -> "Condition":
+        """The site takes the spaces out of what is typed, so names match without them too."""
         names = {"".join(name.split()): name for name in columns} | {name: name for name in columns}
-        if text in names:
-            return cls(names[text], "")
         name, _, bits = text.rpartition(":")
-        if name not in names:
-            hint = suggest(name or text, columns[:50])
-            raise InputError(f"{text[:60]!r} names no input column. {hint}", "schemata")
-        if not bits or set(bits) - set("01*"):
-            reason = f"{text[:60]!r} needs a 0, 1 or * for each of the column's values."
-            raise InputError(reason, "schemata")
+        if text in names or name not in names:
+            return cls(names.get(text, text), "")
         return cls(names[name], bits)
+
+    def check(self, columns: list[str]) -> None:
+        if self.column not in columns:
+            hint = suggest(self.column, columns[:50])
+            raise InputError(f"{self.column[:60]!r} names no input column. {hint}", "schemata")
+        if set(self.bits) - set("01*"):
+            reason = f"write a 0, 1 or * for each value of the column, not {self.bits[:60]!r}."
+            raise InputError(reason, "schemata")
 
     def masks(self, attributes: Attributes, columns: list[str]) -> np.ndarray:
         """(3, words). Nothing matches if the bits are not as many as the column's values."""
@@ -58,7 +61,9 @@ class Condition(NamedTuple):
         return pack_bits(masks)
 
     def label(self, wording: Wording) -> str:
-        if not self.bits or self.column not in wording.columns:
+        if self.column not in wording.columns:
+            return f"{self.column} (not used)"
+        if not self.bits:
             return f"Any on {self.column}"
         column = list(wording.columns).index(self.column)
         values = np.diff(wording.attributes.starts)[column]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,14 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.ensembles.learners.tree import PRUNED_TREE
+from engine.ensembles.sample import error_of
 from engine.evolution.lineage import Generation
 from engine.instruments.base import Instrument
+from engine.randomness import INITIALISATION, stream
 from engine.records import Record
 from engine.rules.attributes import Attributes
 from engine.rules.conditions import Condition, FollowedConditions
 from engine.rules.genome import COUNT, HEADER
 from engine.rules.species import RuleSets
-from engine.tabular.process import TableEvolution
+from engine.tabular.process import Finished, TableEvolution
 
 if TYPE_CHECKING:
     from engine.rules.spec import Gabil
@@ -31,7 +35,7 @@ class RuleEvolution(TableEvolution):
 
     @cached_property
     def followed(self) -> dict[str, Condition]:
-        columns = [*self.fold.encoding.columns, *filter(None, [self.spec.validation.withheld])]
+        columns = list(self.fold.encoding.columns)
         columns += self.fold.dropped
         return {text: Condition.parse(text, columns) for text in self.spec.schemata}
 
@@ -55,8 +59,27 @@ class RuleEvolution(TableEvolution):
         own = {name: array for name, array in arrays.items() if name not in Attributes._fields}
         return super().keep(state) | {"best_rules": own}
 
+    def finish(self, state: Generation) -> Finished:
+        finished = super().finish(state)
+        return replace(finished, scored=finished.scored | self._tree_scores())
+
+    def _tree_scores(self) -> dict[str, float]:
+        """Of a pruned tree on the very same rows, fold by fold."""
+        random, answers, scores = stream(self.spec.seed, INITIALISATION, 0), [], {}
+        for fold in itertools.chain([self.fold], self.other_folds()):
+            train, test = fold.train, fold.test
+            tree = PRUNED_TREE.fit(train, np.ones(len(train)), random)
+            answers.append((tree.predict(test.values), test.target))
+            if fold is self.fold:
+                scores["tree_train_error"] = error_of(tree.predict(train.values), train.target)
+                scores["tree_leaves"] = (len(tree.arrays["links"]) + 1) // 2
+        return scores | {
+            "tree_test_error": error_of(*map(np.concatenate, zip(*answers, strict=True)))
+        }
+
     def summary(self, state: Generation) -> dict[str, Any]:
-        return super().summary(state) | {"solved": state.best_scores[1] == 1}
+        rules = len(self.species.fitted(state.best_genome).rules.allowed)
+        return super().summary(state) | {"solved": state.best_scores[1] == 1, "rules": rules}
 
     def report(self, state: Generation) -> Record:
         encoding = self.fold.encoding

@@ -59,7 +59,7 @@ class Gabil(TableSpec):
     """Evolve a list of IF-THEN rules that classifies a table, and that people can read."""
 
     title: ClassVar[str] = "Rule sets (GABIL)"
-    schema_hint: ClassVar[str] = "column, or column:011"
+    schema_hint: ClassVar[str] = "A column's name, or Outlook:011"
 
     method: Literal["gabil"] = "gabil"
     problem: Annotated[Any, PROBLEMS] | None = Field(
@@ -170,7 +170,7 @@ class Gabil(TableSpec):
         if self.mutation.name not in Rates._fields[:2]:
             raise InputError("rule sets mutate by per_bit or one_bit.", "mutation.name")
         for text in self.schemata:
-            Condition.parse(text, outline.inputs)
+            Condition.parse(text, outline.inputs).check(outline.inputs)
         self._check_size(outline)
 
     def _check_size(self, table: Outline) -> None:
