@@ -90,6 +90,8 @@ class Choice:
             raw = {"name": raw}
         if not isinstance(raw, dict):
             raise InputError(f'write it as {{"name": "{self.names()[0]}"}}.')
+        if "name" not in raw and "method" in raw:  # a whole spec as an ensemble's learner
+            raw = {"name" if key == "method" else key: value for key, value in raw.items()}
         return self.option(raw.get("name")).model_validate(raw)
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
@@ -110,6 +112,6 @@ def over_defaults(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, 
         if isinstance(default, dict):
             value = {"name": value} if isinstance(value, str) else value
             name = default.get("name")
-            if isinstance(value, dict) and value.get("name", name) == name:
+            if isinstance(value, dict) and value.get("name", value.get("method", name)) == name:
                 merged[key] = over_defaults(value, default)
     return merged

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from engine.rules.spec import TEXTBOOK as TEXTBOOK_GABIL
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -13,6 +15,7 @@ class Preset:
     spec: dict[str, Any]
     tab: str = "overview"
     baseline: bool = False  # also run hill climbing, to draw it against
+    sweep: dict[str, list[Any]] | None = None
 
 
 TEXTBOOK = {
@@ -109,6 +112,104 @@ PRESETS = {
         "Rastrigin's function has a local minimum near every pair of integers. Press Adjust to "
         "type a formula and ranges of your own.",
         {"method": "ga", "problem": {"name": "formula"}},
+    ),
+    "block_stacking": Preset(
+        "Genetic programming",
+        "Block stacking",
+        "Can a plan with loops evolve?",
+        "A program must spell UNIVERSAL from 166 different starts. See which loops the smallest "
+        "perfect one uses.",
+        {"method": "gp", "problem": {"name": "block_stacking"}, "schemata": ["(DU * *)", "(MS NN)"]},
+        tab="model",
+    ),
+    "multiplexer": Preset(
+        "Genetic programming",
+        "The 11-multiplexer",
+        "Which subtrees are building blocks?",
+        "Three address bits pick one of eight data bits. Watch tests of an address bit spread, "
+        "while tests of a data bit do not.",
+        {
+            "method": "gp",
+            "problem": {"name": "multiplexer", "address_bits": 3},
+            "schemata": ["(if a0 d1 d0)", "(if a0 * *)", "(if d0 * *)"],
+        },
+        tab="schemas",
+    ),
+    "symbolic_regression": Preset(
+        "Genetic programming",
+        "A formula from noisy data",
+        "How large does a formula need to be?",
+        "Friedman's function hides among five useless columns and noise. Click along the front "
+        "to see what each added node buys.",
+        {"method": "gp", "problem": {"name": "friedman1"}, "max_size": 30},
+        tab="model",
+    ),
+    "bloat": Preset(
+        "Genetic programming",
+        "Bloat",
+        "Why do programs keep growing?",
+        "Nothing charges for size here. Price's equation for size shows that crossover adds next "
+        "to nothing: selection does it.",
+        {
+            "method": "gp",
+            "problem": {"name": "friedman1", "rows": 200},
+            "functions": ["add", "sub", "mul"],
+            "population": 500,
+            "generations": 60,
+            "max_size": 500,
+            "max_depth": 50,
+            "parsimony": 0,
+            "scaling": "linear",
+            "tune_constants": False,
+            "survival": {"name": "children"},
+            "crossover": {"name": "subtree", "rate": 0.9},
+            "mutation": {"name": "point"},
+        },
+        tab="price",
+    ),
+    "textbook_gabil": Preset(
+        "Rule sets",
+        "The textbook GABIL",
+        "Can rules evolve from random bits?",
+        "Fitness is accuracy squared, selection is proportionate, and crossover does nearly all "
+        "the work. Read each rule for PlayTennis beside its bit string.",
+        TEXTBOOK_GABIL | {"problem": {"name": "play_tennis"}},
+        tab="model",
+    ),
+    "rules_or_tree": Preset(
+        "Rule sets",
+        "GABIL against a tree",
+        "Can evolved rules beat a tree?",
+        "In the first MONK's problem, two attributes say nothing until they are seen together. "
+        "A greedy tree gets the same rows.",
+        {"method": "gabil", "problem": {"name": "monks"}},
+        tab="model",
+    ),
+    "baldwin": Preset(
+        "Baldwin effect",
+        "Three kinds of learning",
+        "Does learning guide evolution?",
+        "The same networks evolve without learning, with learning that is not inherited, and with "
+        "learning that is. Watch what was learned become innate.",
+        {"method": "baldwin", "problem": {"name": "network"}},
+        sweep={"learning": ["baldwinian", "lamarckian", "none"]},
+    ),
+    "new_predator": Preset(
+        "Baldwin effect",
+        "A changing environment",
+        "Does a new task bring learning back?",
+        "By generation 150 the networks are born able, and few weights are trainable. Then the "
+        "task changes.",
+        {"method": "baldwin", "problem": {"name": "network"}, "change_at": 150, "generations": 300},
+    ),
+    "needle": Preset(
+        "Baldwin effect",
+        "Hinton and Nowlan's needle",
+        "Can guessing find a needle in a haystack?",
+        "One string in a million is fit. Guessing the undecided genes builds a slope around it, "
+        "which evolution can climb.",
+        {"method": "baldwin", "problem": {"name": "hinton_nowlan"}},
+        sweep={"learning": ["baldwinian", "lamarckian", "none"]},
     ),
     "bagging": Preset(
         "Ensemble",
