@@ -58,6 +58,11 @@ class Spec(Settings):
         """Defaults that depend on the problem or the table. The user's keys go on top."""
         return {}
 
+    @staticmethod
+    def schema_text(typed: str) -> str:
+        """A schema as the spec and the history's columns write it."""
+        return "".join(typed.split())
+
     def check(self, table: Outline | None) -> None:
         """Raise InputError if the run cannot work, or is too large, without starting it."""
 

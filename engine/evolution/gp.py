@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from engine.circuits.goals import Filter
+from engine.circuits.process import CircuitEvolution, CircuitView
 from engine.data.builtin import TABLES, BuiltinTable
 from engine.errors import InputError
 from engine.evolution.gp_process import ProgramsOnProblem, ProgramsOnTable
 from engine.evolution.gp_view import ProgramView
+from engine.evolution.loop import Evolution
 from engine.evolution.selection import SELECTIONS, Selection, Tournament
 from engine.evolution.survival import SURVIVALS, Survival
 from engine.genomes.programs import patterns
@@ -51,6 +54,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
     """Evolve formulas and programs, as trees."""
 
     title: ClassVar[str] = "Genetic programming"
+    schema_hint: ClassVar[str] = "A subtree such as (mul x1 *)"
     method: Literal["gp"] = "gp"
     problem: Annotated[Any, PROBLEMS] | None = Field(
         None,
@@ -93,11 +97,15 @@ class GeneticProgramming(ProgramSettings, TableSpec):
                 problem = PROBLEMS.parse(raw.get("problem") or "koza")
             defaults["problem"] = {"name": problem.name}
             if problem.name in PROGRAM_PROBLEMS:
-                defaults = over_defaults(problem.preset(), defaults)
                 defaults["target_fitness"] = problem.optimum
+                defaults = over_defaults(problem.preset(), defaults)
         given = defaults | raw
         tunable = given.get("constants", True) is not False and given.get("scaling") != "none"
         return defaults | {"tune_constants": tunable}
+
+    @staticmethod
+    def schema_text(typed: str) -> str:
+        return tidy(typed)
 
     @field_validator("schemata")
     @classmethod
@@ -152,7 +160,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
     def estimate_seconds(self, table: Outline | None) -> float:
         outline, nodes = self.outline(table), 0.6 * self.max_size
         if outline is None:
-            nanoseconds = 2000 * nodes
+            nanoseconds = (200 if isinstance(self.problem, Filter) else 2000) * nodes
         elif isinstance(self.problem, TruthTable):
             nanoseconds = 3000 + nodes * (20 + outline.rows / 200)
         else:
@@ -163,10 +171,10 @@ class GeneticProgramming(ProgramSettings, TableSpec):
         fits = self.validation.fits if outline else 1
         return fits * (0.1 + min(seconds, self.max_seconds or seconds))
 
-    def process(self, table: Table | None) -> ProgramsOnTable | ProgramsOnProblem:
+    def process(self, table: Table | None) -> Evolution:
         if self.problem is None or isinstance(self.problem, BuiltinTable):
             return ProgramsOnTable.on_table(self, table)
-        return ProgramsOnProblem(self)
+        return (CircuitEvolution if isinstance(self.problem, Filter) else ProgramsOnProblem)(self)
 
     def view(self, index: int, kept: Record, report: Record) -> ProgramView:
-        return ProgramView(kept, report)
+        return (CircuitView if isinstance(self.problem, Filter) else ProgramView)(kept, report)

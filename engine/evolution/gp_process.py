@@ -93,7 +93,7 @@ class ProgramsOnTable(TableEvolution):
         if trials := self.function_trials:
             summary["functions"] = [each["function"] for each in trials[::-1] if each["kept"]]
         if isinstance(state, Finished) and isinstance(state.predictor, Formula):
-            summary["formula"] = state.predictor.text(self.fold.encoding)
+            summary["formula"] = "; ".join(state.predictor.lines(self.fold.encoding))
             summary["formula_size"] = self.front.genomes[self.front.chosen, 0]
         return summary
 

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from engine.data.encoding import Encoding
+from engine.errors import InputError
 from engine.genomes.programs.notation import Notation
 from engine.genomes.programs.subtrees import Subtree, common_subtrees
 from engine.models import Model
 from engine.models.bundle import unbundle
+from engine.models.formula.expression import Expression
+from engine.models.formula.fitted import Formula
 from engine.models.rules import Alone
 from engine.records import Record
 from engine.tabular.view import TableView
@@ -22,14 +26,34 @@ from engine.tabular.view import TableView
 class Finalist:
     """A member of the front. An error is NaN where there were no such rows."""
 
-    size: int
-    program: str
+    genome: np.ndarray
+    notation: Notation
     train_error: float
     choice_error: float
     test_error: float
     chosen: bool
-    genome: np.ndarray
     model: Model | None  # for a run on a table
+
+    @property
+    def size(self) -> int:
+        return int(self.genome[0])
+
+    @property
+    def formula(self) -> Formula:
+        if self.model is None:
+            raise InputError("Only a run on a table has formulas.")
+        return cast(Formula, self.model.members[0])
+
+    @property
+    def equations(self) -> list[tuple[str, Expression]]:
+        return self.formula.equations(self.model.encoding) if self.model else []
+
+    @property
+    def lines(self) -> list[str]:
+        """The simplified formula or, without a table, the program."""
+        if self.model is None:
+            return [self.notation.text(self.genome)]
+        return self.formula.lines(self.model.encoding)
 
 
 class ProgramView(TableView):
@@ -66,9 +90,6 @@ def front_of(report: Record) -> list[Finalist]:
     parts = ("train", "choice", "test")
     train, choice, test = (front.get(f"{p}_error", np.full(count, np.nan)).tolist() for p in parts)
     return [
-        Finalist(
-            int(genome[0]), notation.text(genome), train[i], choice[i], test[i],
-            i == front["chosen"], genome, models[i],
-        )
+        Finalist(genome, notation, train[i], choice[i], test[i], i == front["chosen"], models[i])
         for i, genome in enumerate(front["genomes"])
-    ]  # fmt: skip
+    ]

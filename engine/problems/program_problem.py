@@ -11,6 +11,9 @@ PROGRAM_PROBLEMS = Registry(
     multiplexer="engine.problems.truth_tables:Multiplexer",
     parity="engine.problems.truth_tables:Parity",
     block_stacking="engine.problems.block_stacking:BlockStacking",
+    lowpass_filter="engine.circuits.goals:LowPass",
+    highpass_filter="engine.circuits.goals:HighPass",
+    bandpass_filter="engine.circuits.goals:BandPass",
 )
 
 EXACT = 16.0  # the fitness of a formula whose misses are a hundred-millionth of the target's spread

@@ -173,7 +173,7 @@ def add_schema(run: Run, schema: str) -> Job | None:
         raise InputError("this method has no schemas to follow.", "schema")
     if run.replay_error:
         raise InputError(f"this run cannot be replayed. {run.replay_error}", "schema")
-    followed, schema = run.spec["schemata"], "".join(schema.split())
+    followed, schema = run.spec["schemata"], stored_spec(run.spec).schema_text(schema)
     if schema in followed:
         return replays.schema_job(run, schema)
     outline = outline_of(run.experiment)

@@ -29,6 +29,8 @@ DOWNLOADS = {
     "evoweb": (".evoweb", "application/octet-stream"),
     "python": (".py", "text/x-python; charset=utf-8"),
     "json": (".json", "application/json"),
+    "latex": (".tex", "application/x-tex; charset=utf-8"),
+    "sympy": ("_sympy.py", "text/x-python; charset=utf-8"),
 }
 
 
@@ -71,7 +73,7 @@ def model_download(run: Run, kind: str) -> HttpResponse:
     content = _model_file(run) if kind == "evoweb" else model_of(run).export(kind)
     name = _file_name(run.experiment.name, f"-run-{run.pk}{suffix}")
     importable = f"model_{name.replace('-', '_')}"
-    return attachment(content, importable if kind == "python" else name, content_type)
+    return attachment(content, importable if suffix.endswith(".py") else name, content_type)
 
 
 def attachment(content: bytes | str, name: str, content_type: str) -> HttpResponse:

@@ -1,4 +1,4 @@
-// The Experiment page. The address holds what the reader has chosen: tab, step, schema and member.
+// The Experiment page. The address holds what the reader has chosen: tab, step, schema, member and pair.
 // Without a step, the page follows the latest one.
 
 import { drawFigure, moveCursor } from "./figures.js";
@@ -45,7 +45,7 @@ function choose(key, value) {
 function query(follows) {
   const parameters = new URLSearchParams();
   if (follows.includes("step") && chosen.has(run.stepName)) parameters.set("step", currentStep());
-  for (const key of ["schema", "member"]) {
+  for (const key of ["schema", "member", "pair"]) {
     if (follows.includes(key) && chosen.has(key)) parameters.set(key, chosen.get(key));
   }
   return parameters;
@@ -76,28 +76,36 @@ function showControls() {
   byId("play").textContent = playing ? "Stop" : "Play";
   for (const card of visibleCards()) {
     moveCursor(card.querySelector(".plot"), step);
-    card.querySelector("a[download]").search = query(card.dataset.follows);
+    card.querySelector("footer a[download]").search = query(card.dataset.follows);
   }
 }
 
 const visibleCards = () => all(`[data-panel="${currentTab()}"] [data-chart]`);
 
+function isOnScreen(card) {
+  const { top, bottom } = card.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
 // One request at a time: however fast the slider moves, the next asks for where it is by then.
+// Charts that are scrolled out of sight wait until those in sight are up to date.
 async function drawStaleCharts() {
-  for (;;) {
+  for (let turn = 0; ; turn++) {
     const cards = visibleCards().filter((card) => card.dataset.drawn !== wantedOf(card));
     if (!cards.length) return tell(replayRefusal);
     try {
-      await drawCards(cards);
+      const missing = await drawCards(cards.some(isOnScreen) ? cards.filter(isOnScreen) : cards);
+      if (missing !== null) await replay(missing, Math.min(100 * (turn + 1), 1000));
     } catch (error) {
       return tell(`The charts could not be loaded. ${error.message} Choose the tab again to retry.`);
     }
   }
 }
 
+/** Gives the step if it has to be replayed first. */
 async function drawCards(cards) {
   const wanted = cards.map(wantedOf);
-  const parameters = query(["step", "schema", "member"]);
+  const parameters = query(["step", "schema", "member", "pair"]);
   for (const card of cards) parameters.append("chart", card.dataset.chart);
   const { figures, step } = await fetchJson(`${run.figuresUrl}?${parameters}`);
   for (const [index, card] of cards.entries()) {
@@ -110,15 +118,15 @@ async function drawCards(cards) {
     card.dataset.drawn = wanted[index];
     card.querySelector("[data-step-label]")?.replaceChildren(`${run.stepName} ${step}`);
   }
-  if (Object.values(figures).includes(null)) await replay(step);
+  return Object.values(figures).includes(null) ? step : null;
 }
 
-async function replay(step) {
+async function replay(step, patience) {
   const body = new URLSearchParams({ step });
   const headers = JSON.parse(document.body.getAttribute("hx-headers"));
   const { message, possible } = await fetchJson(run.replayUrl, { method: "POST", body, headers });
   tell(message);
-  if (possible) return pause(150);
+  if (possible) return pause(patience);
   replayRefusal = message;
   return showControls();
 }
@@ -173,6 +181,13 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.addEventListener("stepchosen", ({ detail }) => goTo(detail));
+
+document.addEventListener("memberchosen", ({ detail }) => choose("member", detail));
+
+document.addEventListener("cellchosen", async ({ detail }) => {
+  await choose("pair", detail.join("-"));
+  document.querySelector('[data-follows~="pair"]').scrollIntoView({ block: "nearest", behavior: "smooth" });
+});
 
 // An action comes back to the same view.
 document.addEventListener("formdata", ({ target, formData }) => {

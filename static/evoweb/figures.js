@@ -51,7 +51,7 @@ export async function drawFigure(plot, figure, view = "") {
   if (!first || first.type === "table") {
     Plotly.purge(plot);
     drawn.delete(plot);
-    return plot.replaceChildren(...(first ? [asTable(first, meta)] : []));
+    return plot.replaceChildren(...(first ? [asTable(first, meta)] : typeset(meta)));
   }
   const isNew = !drawn.has(plot);
   if (isNew) plot.replaceChildren();
@@ -62,10 +62,38 @@ export async function drawFigure(plot, figure, view = "") {
   const layout = { ...structuredClone(figure.layout), template, uirevision: `view ${view}` };
   await Plotly.react(plot, figure.data, layout, CONFIG);
   if (isNew && meta.cursor) addCursor(plot);
+  if (isNew && meta.members) plot.on("plotly_click", ({ points }) => chooseMember(plot, points[0].pointNumber + 1));
+  if (isNew && meta.cells) plot.on("plotly_click", ({ points }) => chooseCell(plot, points[0].pointNumber));
 }
 
-function asTable({ header, cells }, { action }) {
+// `meta.cells` says what each row and column of a square matrix stands for.
+function chooseCell(plot, rowAndColumn) {
+  const detail = rowAndColumn.map((index) => drawn.get(plot).figure.layout.meta.cells[index]);
+  plot.dispatchEvent(new CustomEvent("cellchosen", { detail, bubbles: true }));
+}
+
+function chooseMember(plot, detail) {
+  plot.dispatchEvent(new CustomEvent("memberchosen", { detail, bubbles: true }));
+}
+
+// Each equation is pieces of MathML, which the server has escaped, and lines break between them.
+function typeset({ equations = [], downloads = [] }) {
+  const blocks = equations.map((pieces) => {
+    const innerHTML = pieces.map((piece) => `<math displaystyle="true">${piece}</math>`).join("");
+    return Object.assign(document.createElement("div"), { className: "equation", tabIndex: 0, innerHTML });
+  });
+  const links = Object.assign(document.createElement("div"), { className: "row" });
+  for (const { label, name, text } of downloads) {
+    const href = `data:text/plain;charset=utf-8,${encodeURIComponent(text)}`;
+    const link = { href, download: name, textContent: label, className: "button small" };
+    links.append(Object.assign(document.createElement("a"), link));
+  }
+  return blocks.length ? [...blocks, links] : [];
+}
+
+function asTable({ header, cells }, { wraps, action }) {
   const table = document.createElement("table");
+  table.classList.toggle("wraps", Boolean(wraps));
   const addCell = (row, tag, text, column) => {
     const cell = row.appendChild(document.createElement(tag));
     cell.textContent = unescaped(text);
@@ -87,10 +115,12 @@ function asTable({ header, cells }, { action }) {
   return scroller;
 }
 
-function actionButton({ label, form, name }, value) {
-  const button = Object.assign(document.createElement("button"), { name, value, className: "small" });
-  button.textContent = label;
-  button.setAttribute("form", form);
+/** Puts the row's value into one of the page's inputs, and sends that input's form. */
+function actionButton({ label, input }, value) {
+  const button = Object.assign(document.createElement("button"), { textContent: label, className: "small" });
+  button.addEventListener("click", () => {
+    Object.assign(document.getElementById(input), { value }).form.requestSubmit();
+  });
   return button;
 }
 

@@ -8,13 +8,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
+from engine.models.formula.code import Python, Sympy
+from engine.models.formula.display import Latex
 from engine.models.formula.expression import Input
 from engine.models.formula.fitted import Formula
-from engine.models.formula.printing import Latex, Python, Sympy
 
 if TYPE_CHECKING:
     from engine.models.model import Model
 
+_TERMS_A_LINE = 2
 _ANSWERS = {
     "number": "return scores[0], None",
     "graded": """best = scores.index(max(scores))
@@ -74,9 +76,14 @@ def readable_python(formula: Formula, model: Model) -> str:
 def as_latex(model: Model) -> str:
     """Rounded for display. It needs amsmath."""
     printer = Latex(model.encoding)
-    equations = _required(model, "latex").equations(printer)
-    rows = " \\\\\n".join(f"  {printer.text(name)} &= {text}" for name, text in equations)
-    return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}\n"
+    rows = []
+    for name, expression in _required(model, "latex").equations(model.encoding):
+        terms = printer.summands(expression)
+        lines = [
+            " ".join(terms[i : i + _TERMS_A_LINE]) for i in range(0, len(terms), _TERMS_A_LINE)
+        ]
+        rows += [f"{printer.text(name)} &= {lines[0]}", *(rf"&\quad {line}" for line in lines[1:])]
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}\n"
 
 
 def as_sympy(model: Model) -> str:

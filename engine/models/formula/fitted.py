@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.data.encoding import Encoding
 from engine.ensembles.learners.base import Drawing, Fitted, require
+from engine.models.formula.display import Text
 from engine.models.formula.expression import (
     FUNCTIONS,
     Call,
@@ -20,7 +21,7 @@ from engine.models.formula.expression import (
     evaluate,
     parts,
 )
-from engine.models.formula.printing import Printer, Text
+from engine.models.formula.simplify import is_truth
 
 NAMES = (*FUNCTIONS, "number", "input")  # stored as indices into this: add new names at the end
 MAX_NESTING = 250
@@ -176,24 +177,26 @@ class Formula(Fitted):
         read = [part.column for t in self.terms for part in parts(t) if isinstance(part, Input)]
         return np.bincount(read, minlength=columns).astype(np.float64)
 
-    def equations(self, printer: Printer) -> list[tuple[str, str]]:
-        """What each score stands for, and its text."""
-        encoding = printer.encoding
-        labels = [f"{encoding.target} = {label}" for label in encoding.classes or ()]
-        if not self.classes or len(labels) != self.classes:  # a member that answers for a code
-            names = [encoding.target] if not self.classes else ["score"] * self.classes
+    def equations(self, encoding: Encoding) -> list[tuple[str, Expression]]:
+        """What each score stands for. A member of an ensemble may answer another question."""
+        labels = encoding.classes or []
+        if len(labels) != self.classes:
+            names = ["score"] * len(self.expressions)
+        elif self.classes == 2:
+            claim, (score,) = f"{encoding.target} = {labels[1]}", self.expressions
+            names = [f"log odds({claim})" if self.graded else f"score({claim})"]
+            names = [f"[{claim}]"] if is_truth(score) else names
         else:
-            names = [f"{'log odds' if self.graded else 'score'}({label})" for label in labels]
-            names = [f"score({label})" for label in labels] if self.classes > 2 else names
-        written = [printer.write(expression) for expression in self.expressions]
-        return list(zip(names[-len(written) :], written, strict=True))
+            names = [f"score({encoding.target} = {label})" for label in labels]
+        return list(zip(names or [encoding.target], self.expressions, strict=True))
 
-    def text(self, encoding: Encoding) -> str:
-        return "; ".join(f"{name} = {text}" for name, text in self.equations(Text(encoding)))
+    def lines(self, encoding: Encoding) -> list[str]:
+        write = Text(encoding).write
+        return [f"{name} = {write(score)}" for name, score in self.equations(encoding)]
 
     def draw(self, encoding: Encoding, labels: list[str] | None) -> Drawing:
-        lines = [f"{name} = {text}" for name, text in self.equations(Text(encoding))]
-        return Drawing("Formula", lines=lines, note="Constants are rounded for display only.")
+        note = "Constants are rounded for display only."
+        return Drawing("Formula", lines=self.lines(encoding), note=note)
 
     def check(self, levels: np.ndarray) -> None:
         scores = self.classes if self.classes > 2 else 1

@@ -1,4 +1,4 @@
-"""Writes an expression out: for reading, as LaTeX, or as code that keeps every digit."""
+"""How an expression is written out, in any notation: signs, brackets and precedence."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from engine.data.encoding import Encoding
 from engine.models.formula.expression import Call, Expression, Input, call
-from engine.models.formula.simplify import is_truth
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a piece of text holds together
 Piece = tuple[str, int]
@@ -18,6 +17,7 @@ GATES = ("and", "or", "xor", "nand", "nor", "not")
 class Printer(ABC):
     times: ClassVar[str]
     brackets: ClassVar[str] = "({})"
+    signs: ClassVar[dict[str, str]] = {"+": "+", "-": "-"}
     power: ClassVar[str]
     templates: ClassVar[dict[str, str]] = {}  # their arguments come without brackets
     infix: ClassVar[dict[str, str]] = {}  # theirs come in brackets where needed
@@ -34,7 +34,7 @@ class Printer(ABC):
     def variable(self, source: Input) -> str: ...
 
     def condition(self, expression: Expression) -> str:
-        return self.within(expression, POWER if is_truth(expression) else SUM)
+        return self.within(expression, POWER)
 
     def other(self, name: str, arguments: list[str]) -> str:
         return f"{name}({', '.join(arguments)})"
@@ -51,14 +51,14 @@ class Printer(ABC):
 
     def piece(self, expression: Expression) -> Piece:
         if (positive := _negated(expression)) is not None:
-            return f"-{self.within(positive, PRODUCT)}", SUM
+            return self.signs["-"] + self.within(positive, PRODUCT), SUM
         if isinstance(expression, Input):
             return self._input(expression)
         if not isinstance(expression, Call):
             return self.number(expression)
         name, arguments = expression
         if name in ("add", "sub"):
-            return self._sum(arguments, name == "sub"), SUM
+            return " ".join(self.summands(expression)), SUM
         if name == "mul":
             return self._product(arguments)
         if name == "div":
@@ -75,17 +75,21 @@ class Printer(ABC):
         if name in self.infix:
             return self.infix[name].format(*texts), POWER if name == "not" else SUM
         if name in self.templates:
-            return self.templates[name].format(*texts), POWER if name == "exp" else ATOM
+            return self.templates[name].format(*texts), ATOM
         return self.other(name, texts), ATOM
 
-    def _sum(self, terms: tuple[Expression, ...], subtracts: bool) -> str:
+    def summands(self, expression: Expression) -> list[str]:
+        """Each with its sign: a long sum can break into lines between them."""
+        if not isinstance(expression, Call) or expression.name not in ("add", "sub"):
+            return [self.write(expression)]
+        terms, subtracts = expression.arguments, expression.name == "sub"
         logical = isinstance(terms[0], Call) and terms[0].name in self.infix
-        text = self.within(terms[0], PRODUCT if logical else SUM)
+        texts = [self.within(terms[0], PRODUCT if logical else SUM)]
         for term in terms[1:]:
             positive = _negated(term)
-            sign = "-" if subtracts == (positive is None) else "+"
-            text += f" {sign} {self.within(term if positive is None else positive, PRODUCT)}"
-        return text
+            sign = self.signs["-" if subtracts == (positive is None) else "+"]
+            texts += [f"{sign} {self.within(term if positive is None else positive, PRODUCT)}"]
+        return texts
 
     def _product(self, factors: tuple[Expression, ...]) -> Piece:
         first, *others = factors
@@ -99,7 +103,8 @@ class Printer(ABC):
             return self.quotient(source._replace(unit=1.0), source.unit)
         if source.shift:
             shift = self.number(abs(source.shift), 15)[0]
-            return f"{self.variable(source)} {'-' if source.shift > 0 else '+'} {shift}", SUM
+            sign = self.signs["-" if source.shift > 0 else "+"]
+            return f"{self.variable(source)} {sign} {shift}", SUM
         return self.variable(source), ATOM
 
 
@@ -115,122 +120,3 @@ def _negated(expression: Expression) -> Expression | None:
 
 def rounded(value: float, digits: int) -> str:
     return f"{value:.{digits}g}" if not 1e4 <= value < 1e6 or digits > 6 else f"{value:.0f}"
-
-
-class Text(Printer):
-    times, power = "·", "{}^{}"
-    templates = {"abs": "|{}|", "less": "[{} < {}]", "greater": "[{} > {}]"}
-    infix = {gate: f"{{}} {gate} {{}}" for gate in GATES} | {"not": "not {}"}
-
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
-        return rounded(value, digits), ATOM
-
-    def variable(self, source: Input) -> str:
-        name, category = source.words(self.encoding)
-        if category is not None:
-            return f"[{name} = {category}]"
-        return name if name.isidentifier() else f"`{name}`"
-
-    def condition(self, expression: Expression) -> str:
-        return self.within(expression, POWER)
-
-
-_LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | dict.fromkeys(map(chr, range(32)), " ")
-)
-
-
-class Latex(Printer):
-    times, power, brackets = r" \cdot ", "{{{}}}^{{{}}}", r"\left({}\right)"
-    templates = {
-        "sqrt": r"\sqrt{{{}}}",
-        "abs": r"\left|{}\right|",
-        "exp": r"\exp\left({}\right)",
-        "less": r"\left[{} < {}\right]",
-        "greater": r"\left[{} > {}\right]",
-    }
-    infix = {
-        "and": r"{} \land {}",
-        "or": r"{} \lor {}",
-        "xor": r"{} \oplus {}",
-        "nand": r"{} \uparrow {}",
-        "nor": r"{} \downarrow {}",
-        "not": r"\lnot {}",
-    }
-
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
-        mantissa, _, exponent = rounded(value, digits).partition("e")
-        if not exponent:
-            return mantissa, ATOM
-        return rf"{mantissa} \times 10^{{{int(exponent)}}}", PRODUCT
-
-    def text(self, words: str) -> str:
-        return rf"\text{{{words.translate(_LATEX_ESCAPES)}}}"
-
-    def variable(self, source: Input) -> str:
-        name, category = source.words(self.encoding)
-        if category is None:
-            return self.text(name)
-        return rf"\left[{self.text(name)} = {self.text(str(category))}\right]"
-
-    def condition(self, expression: Expression) -> str:
-        return self.within(expression, POWER)
-
-    def other(self, name: str, arguments: list[str]) -> str:
-        return rf"\operatorname{{{name}}}\left({', '.join(arguments)}\right)"
-
-    def quotient(self, above: Expression, below: Expression) -> Piece:
-        return rf"\frac{{{self.write(above)}}}{{{self.write(below)}}}", POWER
-
-
-class Code(Printer):
-    """Users' words stay out of it: a column is `x3`, and one of its categories is `x3_1`."""
-
-    times, power, exact = " * ", "{}**{}", True
-
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
-        return repr(float(value)), ATOM
-
-    def variable(self, source: Input) -> str:
-        return f"x{source.column}" + (f"_{source.category}" if source.category >= 0 else "")
-
-    def condition(self, expression: Expression) -> str:
-        return f"({self.write(expression)} > 0)"
-
-
-class Python(Code):
-    """Every argument is evaluated, as in `predict`, so both meet the same undefined values."""
-
-    templates = {
-        **{name: f"math.{name}({{}})" for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
-        "less": "float({} < {})",
-        "greater": "float({} > {})",
-        "and": "float({} & {})",
-        "or": "float({} | {})",
-        "xor": "float({} != {})",
-        "nand": "float(not {} & {})",
-        "nor": "float(not {} | {})",
-        "not": "float(not {})",
-        "if": "[{2}, {1}][{0}]",
-    }
-
-
-def _indicator(condition: str) -> str:
-    return f"sympy.Piecewise((1, {condition}), (0, True))"
-
-
-class Sympy(Code):
-    templates = {
-        **{name: f"sympy.{name}({{}})" for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
-        **{gate: _indicator(f"sympy.{gate.title()}({{}}, {{}})") for gate in GATES},
-        "not": _indicator("sympy.Not({})"),
-        "less": _indicator("{} < {}"),
-        "greater": _indicator("{} > {}"),
-        "abs": "sympy.Abs({})",
-        "min": "sympy.Min({}, {})",
-        "max": "sympy.Max({}, {})",
-        "if": "sympy.Piecewise(({1}, {0}), ({2}, True))",
-    }

@@ -26,6 +26,14 @@ def simplify(expression: Expression, negligible: float = 0.0) -> Expression:
     return _rebuild(total)
 
 
+@np.errstate(all="ignore")
+def monic(expression: Expression) -> tuple[float, Expression]:
+    """A scale, and the simplified expression that it multiplies."""
+    total = _collect(expression)
+    scale, product = _as_product(total) if total else (0.0, ONE)
+    return scale, _term(product, 1.0)
+
+
 def is_truth(expression: Expression) -> bool:
     """Whether its only values are 0 and 1."""
     if isinstance(expression, Input):

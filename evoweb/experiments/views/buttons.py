@@ -59,9 +59,11 @@ def delete(request: HttpRequest, pk: str) -> HttpResponse:
 def add_schema(request: HttpRequest, pk: int) -> HttpResponse:
     """Posted by htmx, so that a refusal stands beside the input and keeps what was typed."""
     run = owned(request, Run, pk)
-    length = getattr(getattr(stored_spec(run.spec), "problem", None), "bits", 0)
+    spec, typed = stored_spec(run.spec), request.POST.get("schema", "")
     try:
-        schema = written_out(request.POST.get("schema", ""), length)
+        if spec.method == "ga":
+            typed = written_out(typed, spec.problem.bits)  # type: ignore[attr-defined]
+        schema = spec.schema_text(typed)
         actions.add_schema(run, schema)
     except InputError as error:
         return HttpResponse(escape(error.reason[:1].upper() + error.reason[1:]))

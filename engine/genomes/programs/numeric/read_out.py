@@ -12,7 +12,7 @@ from engine.ensembles.sample import Sample
 from engine.genomes.programs.settings import ProgramSettings
 from engine.models.formula.expression import Expression, evaluate
 from engine.models.formula.fitted import Formula
-from engine.models.formula.simplify import simplify
+from engine.models.formula.simplify import monic, simplify
 
 _NEVER = -50.0  # the log odds of a class that no training row has
 _PENALTY = 0.01  # on the squared coefficients of standardised terms; it keeps them finite
@@ -72,10 +72,12 @@ def _simplified(plain: Formula, values: np.ndarray, unit: float) -> Formula:
         score = simplify(plain.expressions[0], negligible=1e-10 * unit)
         simple = Formula.whole(score, fallback[0], plain.classes, plain.graded)
     else:
-        terms = [simplify(term) for term in plain.terms]
+        scales, terms = zip(*map(monic, plain.terms), strict=True)
+        weights = weights * np.array([1.0, *scales])[:, None]
         simple = Formula.of(terms, weights, fallback, plain.classes, plain.graded)
     agrees = np.allclose(simple.raw_scores(values), plain.raw_scores(values), 1e-9, 1e-8 * unit)
-    return simple if agrees and np.isfinite(simple.arrays["constants"]).all() else plain
+    finite = all(np.isfinite(array).all() for array in simple.arrays.values())
+    return simple if agrees and finite else plain
 
 
 def with_log_odds(

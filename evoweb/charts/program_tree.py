@@ -1,0 +1,81 @@
+"""A program drawn as a tree: from the top down, or from the left if it would be too wide."""
+
+import numpy as np
+
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Data, Figure
+
+WIDEST = 1050  # pixels
+LETTER, LEVEL, LINE = 6.6, 46, 17  # pixels: a letter's width, and the heights of the two layouts
+
+
+def tree_data(labels: list[str], arities: list[int]) -> Data:
+    """From nodes in prefix order."""
+    parents, waiting = [], [-1]
+    for node, arity in enumerate(arities):
+        parents.append(waiting.pop())
+        waiting += [node] * arity
+    return {
+        "node": np.arange(len(labels)),
+        "parent": np.array(parents),
+        "label": np.array(labels, object),
+    }
+
+
+def tree_figure(data: Data, note: str) -> Figure:
+    parents = data["parent"]
+    labels = [d.shortened(label, 30) for label in data["label"]]
+    leaves = ~np.isin(data["node"], parents)
+    widths = np.array([LETTER * len(label) + 14 for label in labels]) * leaves
+    upright = widths.sum() <= WIDEST
+    along, depth = _places(parents, widths if upright else LINE * leaves)
+    x, y = (along, depth) if upright else (depth, along)
+
+    children = np.flatnonzero(parents >= 0)
+    gaps = np.full(len(children), np.nan)
+    ends = [np.column_stack([v[parents[children]], v[children], gaps]).ravel() for v in (x, y)]
+    branches = {"type": "scatter", "mode": "lines", "x": ends[0], "y": ends[1], "hoverinfo": "skip"}
+    sides = ("bottom center", "top right") if upright else ("middle right", "top left")
+    nodes = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": x,
+        "y": y,
+        "text": [d.plain(label) for label in labels],
+        "textposition": [sides[0] if leaf else sides[1] for leaf in leaves],
+        "textfont": {"size": 12, "weight": 600},
+        "marker": {"size": 8, "color": [d.GREEN if leaf else d.BLUE for leaf in leaves]},
+        "hovertext": [d.plain(label) for label in data["label"]],
+        "hoverinfo": "text",
+        "cliponaxis": False,
+    }
+    branches["line"] = {"color": d.translucent(d.GREY, 0.6), "width": 1.2}
+
+    deepest, breadth = depth.max(), widths.sum() if upright else LINE * leaves.sum()
+    levels = d.axis("Depth", showgrid=False, zeroline=False, dtick=1)
+    if upright:
+        spare = max(WIDEST / 2 - breadth, 0) / 2
+        across = d.axis("Branches", visible=False, range=[-spare, breadth + spare])
+        axes = across, levels | {"range": [deepest + 0.6, -0.5]}
+        meta = {"height": int(90 + LEVEL * deepest), "width": int(breadth + 70)}
+    else:
+        down = d.axis("Branches", visible=False, range=[breadth + 5, -LINE])
+        axes = levels | {"range": [-0.5, deepest * 1.15 + 0.5]}, down
+        meta = {"height": int(90 + breadth), "width": int(300 + 40 * deepest)}
+    return d.figure([branches, nodes], *axes, note, showlegend=False, meta=meta)
+
+
+def _places(parents: np.ndarray, room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Leaves stand side by side in their `room`, and a function midway over its arguments."""
+    along, depth = np.cumsum(room) - room / 2, np.zeros(len(parents))
+    low, high = np.where(room, along, np.inf), np.where(room, along, -np.inf)
+    for node in range(len(parents) - 1, -1, -1):
+        along[node], parent = (low[node] + high[node]) / 2, parents[node]
+        if parent >= 0:
+            low[parent], high[parent] = (
+                min(low[parent], along[node]),
+                max(high[parent], along[node]),
+            )
+    for node, parent in enumerate(parents):
+        depth[node] = depth[parent] + 1 if parent >= 0 else 0
+    return along, depth
