@@ -1,0 +1,1 @@
+"""Programs that grow filters of inductors and capacitors, and the solver that judges them."""

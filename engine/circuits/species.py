@@ -1,0 +1,169 @@
+"""Programs that grow circuits, and their fitness.
+
+    a sample misses               1 / (1 + cost)              up to 1
+    all hit, but not the fine grid   1 + 1 / (1 + worst)      1 to 2
+    the goal is met               2 + 10 / (parts + worst)    so fewer parts win, then more margin
+
+`worst` is the largest deviation as a share of its tolerance.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from engine.circuits.circuit import UNITS, Circuit, quantity
+from engine.circuits.goals import MEETS_THE_GOAL, SAMPLES, Filter, Grid
+from engine.circuits.growth import ARITY, CAPACITOR, INDUCTOR, NAMES
+from engine.circuits.solver import simulate
+from engine.evolution.species import Genomes, Scores
+from engine.genomes.programs.nodes import (
+    ROOT,
+    Grammar,
+    as_float,
+    as_word,
+    constant_of,
+    inner,
+    make_node,
+    symbol_of,
+)
+from engine.genomes.programs.notation import Notation
+from engine.genomes.programs.settings import ProgramSettings
+from engine.genomes.programs.species import Programs
+from engine.kernels import kernel
+from engine.randomness import Stream
+
+# A repeat is drawn more often.
+FUNCTIONS = "series series parallel parallel shunt shunt tee tee tee tee via"
+LEAVES = "L L L L L C C C C C wire cut"
+RANGES = np.log10([[1e-6, 1.0], [1e-11, 1e-4]])  # henries and farads, at 1 kHz and 1 kΩ
+PENALTY = 10  # on a deviation beyond its tolerance
+MARGIN = 0.99  # of the tolerance, on the fine grid: the rest is for what lies between its points
+_VOLTS_AT_ONCE = 50_000  # so that they are judged while still in the processor's cache
+
+
+class CircuitNotation(Notation):
+    def _label(self, symbol: int, constant: float) -> str:
+        name = self.names[symbol]
+        if name not in UNITS:
+            return name
+        return f"{name}={quantity(10**constant, UNITS[name]).replace(' ', '')}"
+
+
+class Circuits(Programs):
+    traits = ("fitness", "cost", "nodes", "invalid", "hits", "parts", "worst")
+
+    def __init__(self, settings: ProgramSettings, goal: Filter) -> None:
+        self.goal, self.samples = goal, goal.samples().in_bands()
+        self.fine = goal.samples().refined().in_bands()
+        # Values are drawn around those whose impedance equals the load's, within a decade or so.
+        matched = _matched(goal.centre, goal.resistance)
+        widening = math.log10(goal.sharpness)
+        self.ranges = RANGES + (matched - _matched(1000, 1000))[:, None] + [-widening, widening]
+        laws = np.zeros((len(NAMES), 2))
+        laws[[INDUCTOR, CAPACITOR]] = np.column_stack([matched, [0.5 + widening / 2] * 2])
+        drawn = (np.array([NAMES.index(n) for n in names.split()]) for names in (FUNCTIONS, LEAVES))
+        functions, leaves = drawn
+        size, depth = settings.max_size, settings.max_depth
+        super().__init__(
+            settings,
+            Grammar(ARITY, laws, functions, leaves, size, size, depth),
+            CircuitNotation(list(NAMES), ARITY.tolist()),
+            ordered=[NAMES.index("series"), NAMES.index("shunt")],
+        )
+
+    def create(self, count: int, random: Stream) -> Genomes:
+        genomes = super().create(count, random)
+        _keep_in_range(genomes, self.ranges)
+        return genomes
+
+    def mutate(self, children: Genomes, random: Stream) -> np.ndarray:
+        applied = super().mutate(children, random)
+        _keep_in_range(children, self.ranges)
+        return applied
+
+    def evaluate(self, genomes: Genomes, generation: int, random: Stream) -> Scores:
+        cost, misses, worst, parts = self._measure(genomes, self.samples)
+        all_hit = np.flatnonzero(misses == 0)
+        worst[all_hit] = self._measure(genomes[all_hit], self.fine)[2]
+        return _scores(genomes, cost, misses, worst, parts)
+
+    def passes(self, genomes: Genomes, random: Stream) -> np.ndarray:
+        hertz, wanted, tolerance = self.samples
+        return np.abs(simulate(genomes, hertz, self.goal.resistance)[0] - wanted) <= tolerance
+
+    def _measure(self, genomes: Genomes, grid: Grid) -> np.ndarray:
+        """Rows of cost, misses, worst and parts."""
+        measures = np.empty((4, len(genomes)))
+        for batch in _batches(len(genomes), _VOLTS_AT_ONCE // len(grid.hertz)):
+            volts, measures[3, batch] = simulate(genomes[batch], grid.hertz, self.goal.resistance)
+            measures[:3, batch] = _deviations(volts, grid.wanted, grid.tolerance)
+        return measures
+
+    def describe(self, genome: np.ndarray) -> dict[str, Any]:
+        parts = Circuit.grow(genome).parts
+        listed = ", ".join(f"{part.name} {part.quantity}" for part in parts)
+        return super().describe(genome) | {"solution": listed or "No parts"}
+
+
+def _matched(hertz: float, ohms: float) -> np.ndarray:
+    omega = 2 * math.pi * hertz
+    return np.log10([ohms / omega, 1 / (ohms * omega)])
+
+
+def _batches(count: int, size: int) -> Iterator[slice]:
+    return (slice(first, first + size) for first in range(0, count, size))
+
+
+@kernel
+def _keep_in_range(genomes: np.ndarray, ranges: np.ndarray) -> None:
+    for i in range(len(genomes)):
+        for place in range(ROOT, ROOT + genomes[i, 0]):
+            kind, value = symbol_of(genomes[i, place]), constant_of(genomes[i, place])
+            if kind <= CAPACITOR:
+                value = min(max(value, ranges[kind, 0]), ranges[kind, 1])
+                genomes[i, place] = make_node(kind, value)
+
+
+@kernel
+def _deviations(volts: np.ndarray, wanted: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+    measures, strictness = np.empty((3, len(volts))), 1 / tolerance
+    for i in range(len(volts)):
+        measures[0, i], measures[1, i], measures[2, i] = _deviation(volts[i], wanted, strictness)
+    return measures
+
+
+@inner("reassoc")
+def _deviation(
+    volts: np.ndarray, wanted: np.ndarray, strictness: np.ndarray
+) -> tuple[float, int, float]:
+    cost, misses, worst = 0.0, 0, 0
+    for k in range(len(volts)):
+        deviation = abs(volts[k] - wanted[k])
+        share = deviation * strictness[k]
+        cost += deviation if share <= 1 else PENALTY * deviation
+        misses += not share <= 1
+        worst = max(worst, as_word(share))  # as integers, which vectorises and keeps a NaN
+    return cost, misses, as_float(worst)
+
+
+@kernel
+def _scores(
+    genomes: np.ndarray, cost: np.ndarray, misses: np.ndarray, worst: np.ndarray, parts: np.ndarray
+) -> Scores:
+    scores = np.empty((7, len(genomes)))
+    for i in range(len(genomes)):
+        invalid = not math.isfinite(cost[i] + worst[i])
+        if invalid:
+            fitness, cost[i], worst[i], misses[i] = 0.0, np.nan, np.nan, SAMPLES
+        elif misses[i]:
+            fitness = 1 / (1 + cost[i])
+        elif worst[i] > MARGIN:
+            fitness = 1 + 1 / (1 + worst[i])
+        else:
+            fitness = MEETS_THE_GOAL + 10 / (parts[i] + worst[i])
+        scores[0, i], scores[1, i], scores[2, i] = fitness, cost[i], genomes[i, 0]
+        scores[3, i], scores[4, i] = invalid, SAMPLES - misses[i]
+        scores[5, i], scores[6, i] = parts[i], worst[i]
+    return scores
