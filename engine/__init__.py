@@ -9,6 +9,7 @@ _PUBLIC = {
     "Result": "engine.result",
     "Table": "engine.data.table",
     "information": "engine.analysis.information",
+    "load_model": "engine.models",
     "pairwise_information": "engine.analysis.information",
     "read_table": "engine.data.reading",
     "run": "engine.result",

@@ -21,6 +21,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """A helper that only kernels call, and that allocates nothing, so calling it costs nothing."""
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    compiler = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compiler(function))
+
+
 @intrinsic
 def _popcount(_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])

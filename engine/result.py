@@ -17,7 +17,11 @@ from engine.runner import History, Runner, join_histories
 from engine.spec import Spec, parse_spec
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from engine.data.sources import Source
     from engine.data.table import Table
+    from engine.models import Model
 
 
 class NotKept(LookupError):
@@ -62,6 +66,34 @@ class Result:
         if wanted not in steps:
             raise InputError(f"There is no {name} {index}: choose {steps[0]} to {steps[-1]}.")
         return self.settings.view(wanted, self._record(wanted), self.report)
+
+    @cached_property
+    def model(self) -> Model:
+        from engine.models import load_model
+
+        if self.model_record is None:
+            raise InputError("This run has no model: only a finished run on a table has one.")
+        return load_model(self.model_record)
+
+    def predict(self, rows: Source) -> np.ndarray:
+        """Labels as in the file, or numbers, for a DataFrame, a path, or rows as dicts."""
+        return self.model.predict(rows)
+
+    def probabilities(self, rows: Source) -> np.ndarray | None:
+        """(rows, classes) in the order of `model.classes`; None if the method has none."""
+        return self.model.probabilities(rows)
+
+    def export(self, form: str) -> str:
+        """The model as source code or data; for a circuit, "spice" gives its netlist."""
+        if not (exports := self.report.get("exports")):
+            return self.model.export(form)
+        if form not in exports:
+            raise InputError(f"this run has no such export. Choose from: {', '.join(exports)}.")
+        return exports[form]
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file, which `engine.load_model` and `evoweb predict` read."""
+        self.model.save(path)
 
     def _record(self, index: int) -> Record:
         if not self.kept:

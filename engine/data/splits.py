@@ -1,0 +1,259 @@
+"""Which rows train and which are scored."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from engine.errors import InputError
+from engine.settings import BASIC, Registry, Settings, suggest
+
+if TYPE_CHECKING:
+    from engine.data.table import Outline, Table
+
+VALIDATIONS = Registry(
+    "validations",
+    holdout="engine.data.splits:Holdout",
+    cv="engine.data.splits:CrossValidation",
+    none="engine.data.splits:NoValidation",
+)
+
+NO_ROWS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Split:
+    train: np.ndarray
+    test: np.ndarray
+    separate: bool = False  # `test` counts rows of the table's own test table
+
+
+@dataclass(frozen=True)
+class Plan:
+    splits: list[Split]  # the first gives the saved model; errors pool the test rows of all
+    error_rows: str  # a sentence: where the reported error comes from
+    groups: np.ndarray | None = None  # for each row, so that inner splits keep groups whole too
+
+
+class Validation(Settings):
+    name: str
+
+    @property
+    def fits(self) -> int:
+        return 1
+
+    @property
+    def withheld(self) -> str | None:
+        """A column that learners must not see."""
+        return None
+
+    def check(self, table: Outline) -> None:
+        """Raise InputError if the table cannot be split this way."""
+
+    @abstractmethod
+    def plan(self, table: Table, random: np.random.Generator) -> Plan: ...
+
+
+class NoValidation(Validation):
+    """Train on every row. There is then no test error."""
+
+    title: ClassVar[str] = "No test rows"
+
+    name: Literal["none"] = "none"
+
+    def plan(self, table: Table, random: np.random.Generator) -> Plan:
+        every_row = np.arange(len(table.frame))
+        return Plan([Split(every_row, NO_ROWS)], "No rows were held out: there is no test error.")
+
+
+class ByColumn(Validation):
+    group: str | None = Field(
+        None,
+        title="Group column",
+        description="Rows that share its value, such as a patient, stay on one side of every "
+        "split. It is not used as an input.",
+    )
+    order: str | None = Field(
+        None,
+        title="Order column",
+        description="A number or date. Test rows always come after the rows trained on.",
+    )
+
+    @property
+    def withheld(self) -> str | None:
+        return self.group
+
+    def check(self, table: Outline) -> None:
+        if self.group is not None and self.order is not None:
+            raise InputError("split by a group column or by an order column, not both.", "order")
+        for key, name in (("group", self.group), ("order", self.order)):
+            if name is not None and name not in table.columns:
+                hint = suggest(name, table.columns[:50])
+                raise InputError(f"the table has no column {name[:60]!r}. {hint}", key)
+            if name == table.target:
+                raise InputError("choose a column other than the target.", key)
+        if table.inputs == [self.group]:
+            raise InputError("this is the table's only input, so none would be left.", "group")
+
+    def _groups(self, table: Table, needed: int) -> np.ndarray | None:
+        if self.group is None:
+            return None
+        groups = table.frame[self.group].factorize(use_na_sentinel=False)[0]
+        return _with_enough(groups, needed, self.group, "validation.group")
+
+    def _blocks(self, table: Table, shares: np.ndarray) -> np.ndarray:
+        """Number the rows by block, cutting near each cumulative share but never within a tie."""
+        ranks = _with_enough(_ranks(table, str(self.order)), len(shares) + 1, self.order)
+        cuts = np.searchsorted(np.cumsum(np.bincount(ranks)), shares * len(ranks) - 1e-9)
+        steps = np.arange(len(cuts))
+        spare = np.minimum(np.maximum.accumulate(cuts - steps), ranks.max() - len(cuts))
+        return np.searchsorted(spare + steps, ranks)
+
+
+class Holdout(ByColumn):
+    """Score on rows set aside before training, or on the separate test table if there is one."""
+
+    title: ClassVar[str] = "Holdout"
+
+    name: Literal["holdout"] = "holdout"
+    test_fraction: float = Field(
+        0.25,
+        gt=0,
+        le=0.9,
+        title="Test fraction",
+        description="The share of rows to set aside, with the classes in proportion.",
+        json_schema_extra=BASIC,
+    )
+
+    def check(self, table: Outline) -> None:
+        super().check(table)
+        if table.rows < 2 and not table.test_rows:
+            raise InputError("one row cannot be split. Use the validation 'none'.", "name")
+
+    def plan(self, table: Table, random: np.random.Generator) -> Plan:
+        rows, groups = np.arange(len(table.frame)), self._groups(table, 2)
+        if table.test is not None:
+            test = np.arange(len(table.test.frame))
+            note = f"The test error comes from the {len(test):,} rows of the separate test table."
+            return Plan([Split(rows, test, separate=True)], note, groups)
+        if self.order is not None:
+            held = self._blocks(table, np.array([1 - self.test_fraction])) == 1
+            how = f"the last by {self.order!r}"
+        else:
+            held = held_out(_strata(table), groups, self.test_fraction, random)
+            how = "drawn at random" if groups is None else f"whole groups of {self.group!r}"
+        note = f"The test error comes from {held.sum():,} held-out rows of {len(rows):,}, {how}."
+        return Plan([Split(rows[~held], rows[held])], note, groups)
+
+
+class CrossValidation(ByColumn):
+    """Score each row with a model that did not train on it, and save one fitted on every row."""
+
+    title: ClassVar[str] = "Cross-validation"
+
+    name: Literal["cv"] = "cv"
+    folds: int = Field(
+        10,
+        ge=2,
+        le=100,
+        title="Folds",
+        description="Parts to score in turn, each with the classes in proportion.",
+        json_schema_extra=BASIC,
+    )
+
+    @property
+    def fits(self) -> int:
+        return self.folds + 1
+
+    def check(self, table: Outline) -> None:
+        super().check(table)
+        if self.folds > table.rows:
+            raise InputError(f"the table has only {table.rows} rows. Use fewer folds.", "folds")
+
+    def plan(self, table: Table, random: np.random.Generator) -> Plan:
+        rows, groups = np.arange(len(table.frame)), self._groups(table, self.folds)
+        if self.order is not None:
+            block = self._blocks(table, np.arange(1, self.fits) / self.fits)
+            splits = [Split(rows[block < b], rows[block == b]) for b in range(1, self.fits)]
+            how = f"in order of {self.order!r}, each scored by a model of the rows before it"
+        else:
+            fold = deal_folds(_strata(table), groups, self.folds, random)
+            splits = [Split(rows[fold != f], rows[fold == f]) for f in range(self.folds)]
+            how = "each scored by a model of the others"
+            how = how if groups is None else f"of whole groups of {self.group!r}, {how}"
+        scored = sum(len(split.test) for split in splits)
+        note = f"The test error pools {scored:,} rows in {self.folds} folds, {how}."
+        note += "" if table.test is None else " The separate test table is not used."
+        return Plan([Split(rows, NO_ROWS), *splits], note, groups)
+
+
+def held_out(
+    strata: np.ndarray, groups: np.ndarray | None, share: float, random: np.random.Generator
+) -> np.ndarray:
+    """A mask of about `share` of the rows, leaving some on each side."""
+    if groups is not None and np.ptp(groups):
+        groups = np.unique(groups, return_inverse=True)[1]
+        groups = random.permutation(groups.max() + 1)[groups]
+        taken = np.cumsum(np.bincount(groups))[:-1]
+        return groups <= np.argmin(np.abs(taken - share * len(groups)))
+    order = _shuffled_within(strata, random)
+    company = np.bincount(strata)[strata[order]] > 1  # a class's only row stays in training
+    order = order[company] if company.any() else order
+    count = min(max(round(share * len(strata)), 1), len(order) - 1)
+    held = np.zeros(len(strata), bool)
+    held[order[((np.arange(count) + 0.5) * len(order) / max(count, 1)).astype(int)]] = True
+    return held
+
+
+def deal_folds(
+    strata: np.ndarray, groups: np.ndarray | None, folds: int, random: np.random.Generator
+) -> np.ndarray:
+    """Each row's fold. Rows are dealt class by class, and groups from the largest down."""
+    if groups is None or not np.ptp(groups):
+        return np.argsort(_shuffled_within(strata, random)) % folds
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    turn = np.argsort(_shuffled_within(-sizes, random)) % (2 * folds)
+    return np.minimum(turn, 2 * folds - 1 - turn)[groups]
+
+
+def _shuffled_within(strata: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    order = random.permutation(len(strata))
+    return order[np.argsort(strata[order], kind="stable")]
+
+
+def _strata(table: Table) -> np.ndarray:
+    if table.task == "regression":
+        return np.zeros(len(table.frame), np.int8)
+    return table.frame[table.target].array.codes
+
+
+def _ranks(table: Table, name: str) -> np.ndarray:
+    import pandas as pd
+
+    column = table.frame[name]
+    if blanks := int(column.isna().sum()):
+        raise InputError(f"{name!r} is blank in {blanks:,} of the rows.", "validation.order")
+    if column.dtype.kind not in "fiuM":
+        text = column.astype(str)
+        column = pd.to_numeric(text, errors="coerce")
+        if column.isna().any():
+            column = pd.to_datetime(text, errors="coerce", format="ISO8601", utc=True)
+        if column.isna().any():
+            raise InputError(
+                f"{name!r} holds {text[column.isna()].iloc[0][:60]!r}, which has no certain order. "
+                "Use numbers, or dates written as 2024-12-31.",
+                "validation.order",
+            )
+    return column.factorize(sort=True)[0]
+
+
+def _with_enough(
+    codes: np.ndarray, needed: int, name: str | None, key: str = "validation.order"
+) -> np.ndarray:
+    if (found := codes.max() + 1) < needed:
+        raise InputError(f"this split needs {needed} values of {name!r}, which has {found}.", key)
+    return codes

@@ -1,0 +1,83 @@
+"""Bagging: a member for each bootstrap replicate, and a uniform vote or mean."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from engine.data.table import Outline
+from engine.ensembles.fits import Fit
+from engine.ensembles.grower import Grower, Growth
+from engine.ensembles.learners.base import Arrays, Cost
+from engine.ensembles.learners.tree import Tree
+from engine.ensembles.sample import bootstrap, error_of
+from engine.ensembles.spec import AnyLearner, EnsembleSpec, cost_of, learner_field, members_field
+from engine.kernels import kernel
+from engine.models.rules import Rule, Vote, add_votes, winners
+
+
+class BaggingGrower(Grower):
+    columns = ("oob_error",)
+
+    def grow(self, growth: Growth, number: int) -> Growth:
+        sample, random = self.sample, self.fit.random(number)
+        counts = bootstrap(len(sample), random)
+        member = self.spec.learner.fit(sample, counts, random)
+        outputs = member.predict(self.fit.values)
+        carry = {name: array.copy() for name, array in growth.carry.items()} or self._empty()
+        scores, left_out = carry["scores"], counts == 0
+        carry["times_left_out"] += left_out
+        if sample.classes:
+            add_votes(scores, outputs, 1.0)
+            _add_votes_where(carry["oob_scores"], outputs, left_out)
+        else:
+            scores[:, 0] += outputs
+            carry["oob_scores"][:, 0] += outputs[: len(sample)] * left_out
+        predicted = winners(scores) if sample.classes else scores[:, 0] / number
+        return Growth((*growth.members, member), outputs, predicted, carry)
+
+    def _empty(self) -> Arrays:
+        rows, width = len(self.sample), self.sample.classes or 1
+        return {
+            "scores": np.zeros((len(self.fit.values), width)),
+            "oob_scores": np.zeros((rows, width)),
+            "times_left_out": np.zeros(rows, np.int32),
+        }
+
+    def rule(self, growth: Growth) -> Rule:
+        return Vote(np.ones(len(growth.members)))
+
+    def measure(self, growth: Growth) -> tuple[list[float], Arrays]:
+        predicted, counted = self.unseen_predictions(growth)
+        return [error_of(predicted[counted], self.sample.target[counted])], {}
+
+    def unseen_predictions(self, growth: Growth) -> tuple[np.ndarray, np.ndarray]:
+        scores, times = growth.carry["oob_scores"], growth.carry["times_left_out"]
+        if self.sample.classes:
+            return winners(scores), times > 0
+        return scores[:, 0] / np.maximum(times, 1), times > 0
+
+
+@kernel
+def _add_votes_where(scores: np.ndarray, labels: np.ndarray, counted: np.ndarray) -> None:
+    for row in range(len(counted)):
+        scores[row, labels[row]] += counted[row]
+
+
+class Bagging(EnsembleSpec):
+    """Members learn from random resamples of the rows, then vote or average."""
+
+    title: ClassVar[str] = "Bagging"
+
+    method: Literal["bagging"] = "bagging"
+    members: int = members_field(50, "One for each bootstrap replicate.")
+    learner: AnyLearner = learner_field(Tree())
+
+    @property
+    def rounds(self) -> int:
+        return self.members
+
+    def grower(self, fit: Fit) -> Grower:
+        return BaggingGrower(self, fit)
+
+    def cost(self, table: Outline) -> Cost:
+        return cost_of(self.learner, table, self.members)

@@ -1,0 +1,90 @@
+"""A table laid out for learning: one fit for the saved model, and one for each fold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.encoding import Cells, Encoding, cells_of, learn_encoding
+from engine.data.splits import NO_ROWS, Plan, Split, held_out
+from engine.data.table import Table
+from engine.ensembles.sample import Sample
+from engine.randomness import SPLITTING, VARIATION, Stream, generator, stream
+
+MAX_SELECTION_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`values` holds the rows to fit to, then those kept for choosing members, then test rows."""
+
+    seed: int
+    number: int
+    encoding: Encoding
+    values: np.ndarray
+    rows: np.ndarray  # where the training rows, both parts, are in the table
+    test_rows: np.ndarray
+    sample: Sample
+    selection: Sample
+    test_target: np.ndarray  # a label that only a test table has is past the last class
+
+    @property
+    def test(self) -> slice:
+        return slice(len(self.sample) + len(self.selection), None)
+
+    def random(self, step: int, purpose: int = VARIATION) -> Stream:
+        return stream(self.seed, purpose, self.number << 32 | step)
+
+
+def lay_out(table: Table, inputs: list[str], plan: Plan, seed: int, reserve: float) -> list[Fit]:
+    """`reserve` is the share of each fit's training rows to keep from its members."""
+    cells = cells_of(table, inputs)
+    test_cells = cells_of(table.test, inputs) if table.test and plan.splits[0].separate else cells
+    return [
+        _fit(cells, test_cells, table.target, split, plan.groups, seed, number, reserve)
+        for number, split in enumerate(plan.splits)
+    ]
+
+
+def _fit(
+    cells: Cells,
+    test_cells: Cells,
+    target: str,
+    split: Split,
+    groups: np.ndarray | None,
+    seed: int,
+    number: int,
+    reserve: float,
+) -> Fit:
+    labels, classes = cells.values[target], len(cells.categories.get(target, ()))
+    train, reserved = split.train, NO_ROWS
+    if reserve:
+        strata = labels[train] if classes else np.zeros(len(train), np.int8)
+        share = min(reserve, MAX_SELECTION_ROWS / len(train))
+        random = generator(stream(seed, SPLITTING, number + 1))
+        held = held_out(strata, None if groups is None else groups[train], share, random)
+        train, reserved = train[~held], train[held]
+    encoding = learn_encoding(cells, target, train)
+    known = np.concatenate([train, reserved])
+    if split.separate:
+        values = np.vstack([encoding.matrix(cells, known), encoding.matrix(test_cells)])
+    else:
+        values = encoding.matrix(cells, np.concatenate([known, split.test]))
+
+    def part(rows: np.ndarray, start: int) -> Sample:
+        own, own_groups = (
+            values[start : start + len(rows)],
+            None if groups is None else groups[rows],
+        )
+        return Sample(own, encoding.levels, labels[rows], classes, own_groups)
+
+    test_target = test_cells.values[target][split.test]
+    if classes and split.separate:
+        test_target = _recoded(cells, test_cells, target)[test_target]
+    samples = part(train, 0), part(reserved, len(train))
+    return Fit(seed, number, encoding, values, known, split.test, *samples, test_target)
+
+
+def _recoded(cells: Cells, test_cells: Cells, target: str) -> np.ndarray:
+    index = {label: code for code, label in enumerate(cells.categories[target])}
+    codes = [index.get(label, len(index)) for label in test_cells.categories[target]]
+    return np.array(codes, np.int32)

@@ -1,0 +1,117 @@
+"""Scores that add one term for each column: the shape of both linear and naive Bayes models.
+
+`terms` has a column for each score. A number owns three of its rows, the coefficients of 1, z and
+z squared, and adds nothing when blank. A categorical column owns a row a category, and one for blank.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from engine.ensembles.learners.base import Arrays, Fitted, require
+from engine.ensembles.learners.scaling import FARTHEST
+from engine.kernels import kernel
+
+IMPOSSIBLE = -1e30  # the score of a class that no training row had
+
+
+def first_terms(levels: np.ndarray) -> np.ndarray:
+    """Where each column's rows of `terms` begin, and last their count."""
+    return np.concatenate([[0], np.cumsum(np.where(levels, levels + 1, 3))])
+
+
+def plain_additive(model: dict[str, Any], row: list[float]) -> tuple[Any, Any]:
+    scores, first = list(model["bias"]), 0
+    for column, levels in enumerate(model["levels"]):
+        value, terms = row[column], model["terms"]
+        for k in range(len(scores)):
+            if levels:
+                scores[k] += terms[first + (levels if math.isnan(value) else int(value))][k]
+            elif not math.isnan(value):
+                z = min(max((value - model["centre"][column]) / model["scale"][column], -1e6), 1e6)
+                scores[k] += terms[first][k] + z * (terms[first + 1][k] + z * terms[first + 2][k])
+        first += levels + 1 if levels else 3
+    if len(scores) == 1 and not model["outcomes"]:
+        return scores[0], None
+    top, total, mean = max(scores), 0.0, 0.0
+    odds = [math.exp(score - top) for score in scores]
+    for k, chance in enumerate(odds):
+        total += chance
+        mean += chance * model["outcomes"][k] if model["outcomes"] else 0.0
+    if model["outcomes"]:
+        return mean / total, None
+    return scores.index(top), [chance / total for chance in odds]
+
+
+class FittedAdditive(Fitted):
+    """Classes take the softmax of their scores.
+
+    A number is the only score or, if there are `outcomes`, their mean weighted by that softmax.
+    """
+
+    plain = staticmethod(plain_additive)
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        if self.classes:
+            return self._scores(values).argmax(1).astype(np.int32)
+        if len(self.arrays["outcomes"]):
+            return self.probabilities(values) @ self.arrays["outcomes"]
+        return self._scores(values)[:, 0]
+
+    def probabilities(self, values: np.ndarray) -> np.ndarray:
+        scores = self._scores(values)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        return odds / odds.sum(1, keepdims=True)
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        names = "levels", "centre", "scale", "terms", "bias"
+        return _add_terms(values, *(self.arrays[name] for name in names))
+
+    def check(self, levels: np.ndarray) -> None:
+        require(np.array_equal(self.expect("levels", np.int64, None), levels), "columns")
+        outcomes = self.expect("outcomes", np.float64, 0 if self.classes else None)
+        scores = self.classes or len(outcomes) or 1
+        self.expect("terms", np.float64, first_terms(levels)[-1], scores)
+        self.expect("bias", np.float64, scores)
+        self.expect("centre", np.float64, len(levels))
+        require((self.expect("scale", np.float64, len(levels)) > 0).all(), "scale")
+
+    def importance(self, columns: int) -> np.ndarray:
+        return np.abs(self.arrays["effects"])
+
+    def sketch(self) -> Arrays:
+        largest = np.argsort(-np.abs(self.arrays["effects"]), kind="stable")[:20]
+        return {"columns": largest, "effects": self.arrays["effects"][largest]}
+
+    def bars(self, names: list[str]) -> dict[str, float]:
+        shown = [names[column] for column in self.arrays["columns"]]
+        return dict(zip(shown, self.arrays["effects"].tolist(), strict=True))
+
+
+@kernel
+def _add_terms(
+    values: np.ndarray,
+    levels: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    terms: np.ndarray,
+    bias: np.ndarray,
+) -> np.ndarray:
+    scores = np.empty((len(values), len(bias)))
+    for row in range(len(values)):
+        for k in range(len(bias)):
+            scores[row, k] = bias[k]
+        at = 0
+        for column in range(len(levels)):
+            value = values[row, column]
+            if levels[column]:
+                term = at + (levels[column] if np.isnan(value) else np.int64(value))
+                for k in range(len(bias)):
+                    scores[row, k] += terms[term, k]
+            elif not np.isnan(value):
+                z = min(max((value - centre[column]) / scale[column], -FARTHEST), FARTHEST)
+                for k in range(len(bias)):
+                    scores[row, k] += terms[at, k] + z * (terms[at + 1, k] + z * terms[at + 2, k])
+            at += levels[column] + 1 if levels[column] else 3
+    return scores

@@ -1,0 +1,185 @@
+"""Decision trees and stumps."""
+
+import math
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from engine.data.encoding import Encoding
+from engine.ensembles.learners.base import Arrays, Cost, Drawing, Fitted, Learner, Node, require
+from engine.ensembles.sample import Sample
+from engine.ensembles.trees.bins import bin_columns
+from engine.ensembles.trees.growing import grow_tree
+from engine.ensembles.trees.layout import BINS, COLUMN, GAIN, SUBSET, THRESHOLD, VALUE, WEIGHT
+from engine.ensembles.trees.pruning import prune_tree
+from engine.ensembles.trees.routing import find_leaves
+from engine.randomness import Stream
+from engine.settings import BASIC
+
+MAX_DEPTH = 200
+DRAWN_NODES = 63
+
+
+def plain_tree(model: dict[str, Any], row: list[float]) -> tuple[Any, Any]:
+    node = 0
+    while model["links"][node][0] >= 0:
+        column, left, blank_goes_right, subset = model["links"][node]
+        value = row[column]
+        if math.isnan(value):
+            node = left + blank_goes_right
+        elif subset >= 0:
+            node = left + (model["subsets"][subset][int(value) // 8] >> int(value) % 8 & 1)
+        else:
+            node = left + (value > model["numbers"][node][0])
+    return model["numbers"][node][1], model["shares"][node] if model["shares"] else None
+
+
+class FittedTree(Fitted):
+    """The arrays of `trees.layout`, and `shares`: each node's class shares, or no rows."""
+
+    kind = "tree"
+    plain = staticmethod(plain_tree)
+
+    def leaves(self, values: np.ndarray) -> np.ndarray:
+        arrays = self.arrays
+        return find_leaves(arrays["links"], arrays["numbers"], arrays["subsets"], values)
+
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        answers = self.arrays["numbers"][:, VALUE].astype(np.int32 if self.classes else np.float64)
+        return answers.take(self.leaves(values))
+
+    def probabilities(self, values: np.ndarray) -> np.ndarray:
+        shares = self.arrays["shares"]
+        return shares[self.leaves(values)] if len(shares) else super().probabilities(values)
+
+    def check(self, levels: np.ndarray) -> None:
+        links = self.expect("links", np.int32, None, 4)
+        answers = self.expect("numbers", np.float64, len(links), 5)[:, VALUE]
+        subsets = self.expect("subsets", np.uint8, None, BINS // 8)
+        shares = self.expect("shares", np.float64, None, self.classes)
+        require(len(links) and len(shares) in (0, len(links)), "tree")
+        inner = np.flatnonzero(links[:, COLUMN] >= 0)
+        column, left, blank, subset = links[inner].T
+        require(((left > inner) & (left < len(links) - 1)).all(), "branches")
+        require(((column < len(levels)) & (blank >= 0) & (blank <= 1)).all(), "questions")
+        require(
+            ((subset < len(subsets)) & ((subset >= 0) == (levels[column] > 0))).all(), "subsets"
+        )
+        require(not self.classes or np.isin(answers, np.arange(self.classes)).all(), "leaves")
+
+    def importance(self, columns: int) -> np.ndarray:
+        column, gain = self.arrays["links"][:, COLUMN], self.arrays["numbers"][:, GAIN]
+        return np.bincount(column + 1, gain, columns + 1)[1:]
+
+    def sketch(self) -> Arrays:
+        links = self.arrays["links"]
+        return {
+            "links": links[:DRAWN_NODES],
+            "numbers": self.arrays["numbers"][:DRAWN_NODES],
+            "subsets": self.arrays["subsets"][: links[:DRAWN_NODES, SUBSET].max() + 1],
+            "size": np.array([len(links)]),
+        }
+
+    def draw(self, encoding: Encoding, labels: list[str] | None) -> Drawing:
+        links, numbers, size = self.arrays["links"], self.arrays["numbers"], self.arrays["size"][0]
+        names, nodes, arrivals = list(encoding.columns), [], {0: (-1, "")}
+        for at, (column, left, *_) in enumerate(links.tolist()):
+            value, leaf = numbers[at, VALUE], column < 0 or left >= len(links)
+            label = f"{value:.4g}" if labels is None else labels[int(value)]
+            if not leaf:
+                label = names[column]
+                for side in range(2):
+                    arrivals[left + side] = at, self._edge(at, side, encoding, label)
+            label += " …" if leaf and column >= 0 else ""
+            nodes.append(Node(*arrivals[at], label, float(numbers[at, WEIGHT]), leaf))
+        note = f"The top {len(links)} of {size:,} nodes; … marks a branch that goes on."
+        title = f"Tree with {(size + 1) // 2:,} leaves" if size > 1 else "A single leaf"
+        return Drawing(title, nodes, note=note if size > len(links) else "")
+
+    def _edge(self, node: int, side: int, encoding: Encoding, name: str) -> str:
+        *_, blank_side, subset = self.arrays["links"][node]
+        threshold, categories = self.arrays["numbers"][node, THRESHOLD], encoding.columns[name]
+        if categories is not None:
+            sides = np.unpackbits(self.arrays["subsets"][subset], bitorder="little")
+            taken = [text for text, goes in zip(categories, sides, strict=False) if goes == side]
+            text = ", ".join(taken[:4]) + (f" and {len(taken) - 4} more" if taken[4:] else "")
+        elif abs(threshold) > 1e308:
+            return "blank" if side == blank_side else "any number"
+        else:
+            text = f"{'>' if side else '≤'} {threshold:.6g}"
+        blank = side == blank_side and (name in encoding.with_blanks or not text)
+        return " or ".join(filter(None, [text, "blank" if blank else ""]))
+
+
+class Tree(Learner):
+    """Asks about one column at a time, choosing each question by Gini impurity or variance."""
+
+    title: ClassVar[str] = "Decision tree"
+    fitted = FittedTree
+
+    name: Literal["tree"] = "tree"
+    max_depth: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_DEPTH,
+        title="Greatest depth",
+        description="Questions on the way to a leaf. Left out, a tree grows until it is pure.",
+        json_schema_extra=BASIC,
+    )
+    min_leaf: int | None = Field(
+        None,
+        ge=1,
+        le=1_000_000,
+        title="Least rows in a leaf",
+        description="Counted by weight. Left out, it is 1, plus 1 for each 100,000 training rows.",
+    )
+    column_share: float = Field(
+        1.0,
+        gt=0,
+        le=1,
+        title="Share of columns tried",
+        description="Drawn anew at each node. Below 1, bagging becomes a random forest.",
+    )
+    pruned: bool = Field(
+        False, title="Pruned", description="Cut back branches that probably fit only noise."
+    )
+
+    def learn(self, sample: Sample, weights: np.ndarray, random: Stream, soft: bool) -> Fitted:
+        tries = math.ceil(self.column_share * len(sample.levels))
+        limits = self.max_depth or MAX_DEPTH, self._min_leaf(len(sample)), tries
+        bins, classes = sample.derived(bin_columns), sample.classes
+        arrays = grow_tree(bins, sample.target, classes, weights, limits, random)
+        arrays = prune_tree(arrays, classes) if self.pruned else arrays
+        tree = FittedTree(arrays | {"shares": np.empty((0, classes))}, classes)
+        if soft and classes:
+            cells = tree.leaves(sample.values) * classes + sample.target
+            mass = np.bincount(cells, weights, len(arrays["links"]) * classes).reshape(-1, classes)
+            tree.arrays["shares"] = mass / np.maximum(mass.sum(1, keepdims=True), 1e-300)
+        return tree
+
+    def cost(self, rows: int, columns: int, classes: int) -> Cost:
+        depth = min(self.max_depth or MAX_DEPTH, 1.3 * math.log2(rows + 1))
+        nodes = min(2 ** (depth + 1), rows / self._min_leaf(rows) / (2 if classes else 1))
+        return Cost(5e-5 + 2e-9 * rows * (columns + 5) * depth * (1 + classes / 30), 56 * nodes)
+
+    def _min_leaf(self, rows: int) -> int:
+        return self.min_leaf or 1 + rows // 100_000
+
+
+class Stump(Learner):
+    """A tree of one question."""
+
+    title: ClassVar[str] = "Stump"
+    fitted = FittedTree
+
+    name: Literal["stump"] = "stump"
+
+    def learn(self, sample: Sample, weights: np.ndarray, random: Stream, soft: bool) -> Fitted:
+        return Tree(max_depth=1, min_leaf=1).learn(sample, weights, random, soft)
+
+    def cost(self, rows: int, columns: int, classes: int) -> Cost:
+        return Tree(max_depth=1).cost(rows, columns, classes)
+
+
+PRUNED_TREE = Tree(pruned=True)

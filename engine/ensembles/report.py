@@ -1,0 +1,100 @@
+"""What pages need about an ensemble, for every round so far. `view` reads it.
+
+Whatever concerns single rows of the table is under the key "rows".
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.ensembles.fits import Fit
+from engine.ensembles.learners.base import relative_importance
+from engine.ensembles.selection import Subset
+from engine.ensembles.state import State
+from engine.models.bundle import bundle
+from engine.records import Record
+
+if TYPE_CHECKING:
+    from engine.ensembles.process import EnsembleProcess
+
+_SHOWN_COLUMNS = 8
+
+
+def describe(process: EnsembleProcess, state: State) -> Record:
+    main, probe, growth = process.main, process.probe, state.growths[0]
+    notes = state.notes_by_name()
+    rows = {name[5:]: notes.pop(name) for name in list(notes) if name.startswith("rows.")}
+    importance = _importance(process, state)
+    if "hardest" in rows:
+        rows |= _hardest_rows(main, rows["hardest"], importance)
+    predicted = process.tested([growth.predicted for growth in state.growths])
+    return notes | {
+        "encoding": main.encoding.record(),
+        "names": [process.spec.member_name(index) for index in range(state.index)],
+        "sketches": bundle(growth.members, sketches=True),
+        "importance": importance,
+        "confusion": confusion(process.actual, predicted, probe.classes) if probe.classes else None,
+        "pruning": state.pruned.by_size if state.pruned else None,
+        "available": probe.available,
+        "rows_note": _rows_note(process, state),
+        "rows": rows | {"actual": probe.actual},
+    }
+
+
+def confusion(actual: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    """Counts by [actual, predicted], with one more class if the test table has unknown labels."""
+    side = max(classes, actual.max(initial=0) + 1)
+    cells = np.bincount(actual.astype(np.int64) * side + predicted, minlength=side * side)
+    return cells.reshape(side, side).astype(np.int32)
+
+
+def by_size(path: list[Subset], test_errors: list[float], kept: Subset) -> Record:
+    measured = [subset.chosen.information for subset in path]
+    names = "sufficiency", "necessity", "adjusted_ni", "saturated"
+    return {name: [getattr(each, name) for each in measured] for name in names} | {
+        "size": [len(subset.members) for subset in path],
+        "test_error": test_errors,
+        "members": [list(subset.chosen.members) for subset in path],
+        "read_out": [subset.read_out for subset in path],
+        "chosen": len(kept.members),
+    }
+
+
+def _importance(process: EnsembleProcess, state: State) -> np.ndarray:
+    """Each member's own shares, weighted by its say in the prediction."""
+    growth, columns = state.growths[0], len(process.main.encoding.columns)
+    say = state.notes[-1].get("weights", growth.carry.get("votes", np.ones(state.index)))
+    say = say if say.any() else np.ones(len(say))
+    total = np.zeros(columns)
+    for member, weight in zip(growth.members, say, strict=False):
+        total += weight * relative_importance(member, columns)
+    return total / (total.sum() or 1.0)
+
+
+def _hardest_rows(fit: Fit, hardest: np.ndarray, importance: np.ndarray) -> Record:
+    """The cells of every row that was ever among the hardest, in the columns that matter most."""
+    rows, places = np.unique(hardest, return_inverse=True)
+    columns = np.argsort(-importance, kind="stable")[:_SHOWN_COLUMNS]
+    return {
+        "hardest": places.reshape(hardest.shape),
+        "hardest_numbers": fit.rows[rows] + 1,
+        "hardest_labels": fit.sample.target[rows],
+        "hardest_columns": columns,
+        "hardest_cells": fit.values[np.ix_(rows, columns)],
+    }
+
+
+def _rows_note(process: EnsembleProcess, state: State) -> str:
+    count = f"Measured on {len(process.probe.rows):,}"
+    if len(process.fits) > 1:
+        return f"{count} rows, each by the members of the fold that did not train on it."
+    if process.probe.held_out:
+        return f"{count} test rows, which no member was fitted to."
+    if process.growers[0].unseen_outputs(state.growths[0]) is not None:
+        return f"{count} training rows, from out-of-fold predictions."
+    return (
+        f"{count} training rows, because none were held out. Members that memorise look better "
+        "here than they are: use a holdout to judge them."
+    )

@@ -1,0 +1,145 @@
+"""A fitted model, and its file: a record of plain arrays that is checked before it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engine.data.encoding import MAX_CATEGORIES, Cells, Encoding
+from engine.ensembles.learners.base import Fitted, require
+from engine.errors import InputError
+from engine.models.bundle import bundle, unbundle
+from engine.models.export import EXPORTS
+from engine.models.rules import RULES, Answer, Rule
+from engine.records import Record, pack, unpack
+from engine.settings import suggest
+
+if TYPE_CHECKING:
+    from engine.data.sources import Source
+
+VERSION = 1
+SUFFIX = ".evoweb"
+_BATCH_CELLS = 2**17  # rows that every member reads in turn should stay in the cache
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """`rows` are a DataFrame, a path, one dict or a list of dicts, matched by column name."""
+
+    method: str
+    encoding: Encoding
+    members: tuple[Fitted, ...]
+    rule: Rule
+    fitted_on: str  # a sentence
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target!r} by {self.method}, {len(self.members)} members>"
+
+    @property
+    def columns(self) -> dict[str, list[str] | None]:
+        return self.encoding.columns
+
+    @property
+    def target(self) -> str:
+        return self.encoding.target
+
+    @property
+    def classes(self) -> list[Any] | None:
+        return self.encoding.classes
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.classes is not None and self.rule.has_probabilities
+
+    def predict(self, rows: Source) -> np.ndarray:
+        """Labels as in the training file, or numbers."""
+        predicted = np.concatenate([answer[0] for answer in self._answers(rows)])
+        if self.classes is None:
+            return predicted
+        text = any(isinstance(label, str) for label in self.classes)
+        return np.array(self.classes, object if text else None)[predicted]
+
+    def probabilities(self, rows: Source) -> np.ndarray | None:
+        """(rows, classes), or None if the method has none."""
+        if not self.has_probabilities:
+            return None
+        return np.concatenate([np.asarray(answer[1]) for answer in self._answers(rows)])
+
+    def notices(self, rows: Source) -> list[str]:
+        """Blanks and categories in these rows that training never showed."""
+        return self.encoding.notices(self._cells(rows))
+
+    def _answers(self, rows: Source) -> Iterator[Answer]:
+        values = self.encoding.matrix(self._cells(rows))
+        batch = max(_BATCH_CELLS // len(self.columns), 1024)
+        for start in range(0, max(len(values), 1), batch):
+            yield self.rule.answer(self.members, values[start : start + batch])
+
+    def _cells(self, rows: Source) -> Cells:
+        from engine.data.rows import read_rows
+
+        return Cells(read_rows(rows, self.columns), list(self.columns))
+
+    def record(self) -> Record:
+        return {
+            "model": VERSION,
+            "method": self.method,
+            "encoding": self.encoding.record(),
+            "members": bundle(self.members),
+            "rule": {"name": self.rule.name, "parts": self.rule.record()},
+            "fitted_on": self.fitted_on,
+        }
+
+    def to_bytes(self) -> bytes:
+        return pack(self.record())
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    def export(self, form: str) -> str:
+        if form not in EXPORTS:
+            raise InputError(f"This model has no {form!r:.60} export. {suggest(form, EXPORTS)}")
+        return EXPORTS[form](self)
+
+
+def load_model(source: Record | bytes | memoryview | str | Path) -> Model:
+    """Open a model file, its bytes or its record. Kernels trust their arrays, so all are checked."""
+    if isinstance(source, str | Path):
+        try:
+            source = Path(source).read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read the model {source}: {error.strerror}.") from None
+    record = unpack(source) if isinstance(source, bytes | memoryview) else source
+    if not isinstance(record, dict) or "model" not in record:
+        raise InputError("This file was saved by evoweb, but it is not a model.")
+    if record["model"] != VERSION:
+        raise InputError(f"This model has version {record['model']!r:.20}. Upgrade evoweb.")
+    try:
+        return _checked(record)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        raise InputError(f"This model file is damaged: {error!r:.200}") from error
+
+
+def _checked(record: Record) -> Model:
+    encoding, members = Encoding.from_record(record["encoding"]), unbundle(record["members"])
+    rule = RULES[record["rule"]["name"]].from_record(record["rule"]["parts"])
+    texts = [record["method"], record["fitted_on"], encoding.target, *encoding.columns]
+    for known in filter(None, encoding.columns.values()):
+        require(isinstance(known, list) and len(set(known)) == len(known), "categories")
+        texts += known
+    require(encoding.columns and encoding.levels.max() <= MAX_CATEGORIES, "columns")
+    require(all(isinstance(text, str) for text in [*texts, *encoding.with_blanks]), "names")
+    labels = encoding.classes
+    require(labels is None or (isinstance(labels, list) and labels), "classes")
+    require(all(isinstance(label, str | int | float) for label in labels or ()), "classes")
+    require(members and all(type(member.classes) is int for member in members), "members")
+    rule.check(members, len(labels or ()))
+    for member in members:
+        member.check(encoding.levels)
+    return Model(record["method"], encoding, members, rule, record["fitted_on"])
