@@ -16,6 +16,8 @@ from evoweb.experiments import stored
 from evoweb.experiments.models import Run
 from evoweb.experiments.scenes import chart_of, scene_of
 
+MAX_VALUES = 20_000_000  # a reply is built in memory, while a CSV file is streamed
+
 router = Router(tags=["charts"])
 
 
@@ -54,7 +56,12 @@ def chart_data(
         known = suggest(pattern, followed_schemas(scene.result))
         raise HttpError(404, f"This run does not follow that schema. {known}")
     try:
-        return JsonResponse(json_safe(chart_of(scene, name).data(scene)))
+        data = chart_of(scene, name).data(scene)
     except NotKept:
         reason = f"Generation {scene.step} was not kept. Ask for its replay first."
         raise HttpError(409, reason) from None
+    if sum(map(len, data.values())) > MAX_VALUES:
+        raise HttpError(
+            413, f"This chart has over {MAX_VALUES:,} values. Download its CSV instead."
+        )
+    return JsonResponse(json_safe(data))

@@ -78,6 +78,7 @@ def server(tmp_path_factory):
 @pytest.fixture
 def start_server(tmp_path):
     """Starts a site that is this test's alone."""
+    require(shutil.which("pgrep"), "procps")
     servers = []
 
     def start(**options):

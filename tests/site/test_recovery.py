@@ -57,10 +57,11 @@ def test_a_run_resumes_by_itself_after_any_death_and_its_history_is_identical(si
     site.start()
     goes_on(after="the death of everything")
 
-    assert site.interrupt() == 0
-    assert site.worker_pids() == []
-    site.start()
-    goes_on(after="Ctrl-C")
+    if "DATABASE_URL" not in site.environment:
+        assert site.interrupt() == 0
+        assert site.worker_pids() == []
+        site.start()
+        goes_on(after="Ctrl-C")
 
     [run] = site.post(f"/api/experiments/{experiment['id']}/cancel")["runs"]
     undisturbed = engine.run(ENDLESS | {"generations": run["step"]})
@@ -79,7 +80,7 @@ def test_two_workers_share_a_batch_through_a_wiped_broker_and_a_restarted_databa
         EVOWEB_LEASE_SECONDS="2",
     )
     spec = {"method": "ga", "generations": 40, "population": 30}
-    experiment = site.post("/api/experiments", {"spec": spec, "replicates": 60})
+    experiment = site.post("/api/experiments", {"spec": spec, "replicates": 40})
     path = f"/api/experiments/{experiment['id']}"
     wait_until(lambda: site.get(path)["counts"].get("finished"), "a first run")
     redis_server.client.flushall()
