@@ -12,7 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
 
 
 class EmbeddedChannel(sqlalchemy.Channel):
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """Kombu's own takes the write lock at every poll, and never deletes a message."""
         with self.session.get_bind().begin() as database:
             query = database.exec_driver_sql
