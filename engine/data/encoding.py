@@ -111,7 +111,7 @@ class Cells:
 
 
 def learn_encoding(cells: Cells, target: str, rows: np.ndarray) -> Encoding:
-    """Inputs are learned from `rows` alone. Classes are the table's, so all folds share an index."""
+    """Inputs are learned from `rows` alone. Classes are the table's, so folds share an index."""
     inputs = [name for name in cells.values if name != target]
     return Encoding(
         {name: cells.commonest(name, rows) for name in inputs},

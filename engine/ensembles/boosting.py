@@ -73,7 +73,7 @@ class BoostingGrower(Grower):
         return Vote(growth.carry["votes"])
 
     def measure(self, growth: Growth) -> tuple[list[float], Arrays]:
-        """The bound on the training error, prod 2 sqrt(eps (1 - eps)), holds for M1's votes only."""
+        """The bound on the training error, prod 2 sqrt(eps (1 - eps)), needs M1's votes."""
         carry, target = growth.carry, self.sample.target
         errors, weights = carry["errors"], carry["weights"]
         holds = self._rivals == 1 and growth.stopped != "weak_first_member"

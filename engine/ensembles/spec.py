@@ -164,7 +164,7 @@ class EnsembleSpec(TableSpec):
     prune: bool = Field(
         False,
         title="Prune by information",
-        description="Keep only the few members that are jointly sufficient, with a fitted read-out.",
+        description="Keep only the few members that are jointly sufficient, with a read-out.",
         json_schema_extra=BASIC,
     )
     prune_members: int = Field(

@@ -33,9 +33,7 @@ def unbundle(record: Record) -> tuple[Fitted, ...]:
         for kind, named in record["arrays"].items()
     }
     if unknown := [kind for kind in pieces if kind not in LEARNERS]:
-        raise InputError(
-            f"This model needs the learner {unknown[0][:60]!r}, which is not installed."
-        )
+        raise InputError(f"This model needs the learner {unknown[0][:60]!r}: install it.")
     fitted = {kind: LEARNERS[kind].fitted for kind in pieces}
     return tuple(
         fitted[kind]({name: next(arrays) for name, arrays in pieces[kind].items()}, classes)

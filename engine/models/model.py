@@ -107,7 +107,7 @@ class Model:
 
 
 def load_model(source: Record | bytes | memoryview | str | Path) -> Model:
-    """Open a model file, its bytes or its record. Kernels trust their arrays, so all are checked."""
+    """Open a model file, its bytes or its record. Kernels trust their arrays, so check all."""
     if isinstance(source, str | Path):
         try:
             source = Path(source).read_bytes()

@@ -24,6 +24,8 @@ SPECS: list[dict[str, Any]] = [
     {"method": "ga", "generations": 3},
     {"method": "ga", "generations": 3, "problem": "royal_road"},
     {"method": "bagging", "members": 3, "problem": "iris"},
+    {"method": "adaboost", "members": 3, "problem": "iris"},
+    {"method": "stacking", "problem": "iris", "prune": True},
     {"method": "gp", "generations": 2, "population": 50, "problem": "friedman1"},
     {"method": "gp", "generations": 2, "problem": "multiplexer", "schemata": ["a0"]},
     {"method": "gp", "generations": 1, "problem": "block_stacking"},

@@ -1,7 +1,7 @@
 """Scores that add one term for each column: the shape of both linear and naive Bayes models.
 
 `terms` has a column for each score. A number owns three of its rows, the coefficients of 1, z and
-z squared, and adds nothing when blank. A categorical column owns a row a category, and one for blank.
+z squared, and adds nothing when blank. A categorical column owns a row a category, then blank.
 """
 
 import math

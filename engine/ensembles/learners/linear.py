@@ -97,7 +97,7 @@ def _thread_pools() -> Any:
 
 
 def _design(values: np.ndarray, levels: np.ndarray) -> tuple[Scaling, Any, np.ndarray]:
-    """Standard scores and one-hot categories, and the row of `terms` that each one's slope takes."""
+    """Standard scores and one-hot categories, and the row of `terms` for each one's slope."""
     from scipy import sparse
 
     scaling, numeric = learn_scaling(values, levels), levels == 0

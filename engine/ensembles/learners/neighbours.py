@@ -72,9 +72,7 @@ class FittedNeighbours(Fitted):
     def draw(self, encoding: Encoding, labels: list[str] | None) -> Drawing:
         count, rows = self.arrays["sizes"]
         bars = dict(zip(labels or [], self.arrays["rows"].tolist(), strict=True))
-        note = (
-            f"It remembers {rows:,} rows and asks the nearest {count}; every column counts alike."
-        )
+        note = f"It remembers {rows:,} rows and asks the nearest {count}; all columns count alike."
         return Drawing("Nearest neighbours", bars=bars or {"rows": int(rows)}, note=note)
 
 

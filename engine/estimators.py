@@ -1,0 +1,186 @@
+"""The methods as scikit-learn estimators. Constructor arguments are the spec's keys.
+
+Each fits on every row that it is given. NaN is a blank, and a DataFrame's text and categorical
+columns are categories.
+"""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
+
+from engine.data.table import Table
+from engine.result import run
+
+
+class EngineEstimator(BaseEstimator):
+    """An argument left as None takes the spec's default."""
+
+    method: ClassVar[str]
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        frame = self._frame(X, y, reset=True)
+        _, y = check_X_y(np.zeros((len(frame), 1)), y, ensure_min_samples=2, estimator=self)
+        spec = {key: value for key, value in self.get_params(False).items() if value is not None}
+        spec["seed"] = int(check_random_state(spec.pop("random_state", None)).randint(2**31))
+        table = Table(frame.assign(y=self._target(y)), "y")
+        result = run(spec | {"method": self.method, "validation": "none"}, table)
+        self.model_, self.history_, self.summary_ = result.model, result.history, result.summary
+        return self
+
+    def _target(self, y: np.ndarray) -> Any:
+        return y.astype(np.float64)
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return self._frame(X, "no_validation", reset=False)
+
+    def _frame(self, X: Any, y: Any, reset: bool) -> pd.DataFrame:
+        """Columns are named by position: scikit-learn itself checks the names."""
+        numbers: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+        if isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes)):
+            frame = pd.DataFrame(dict(enumerate(_typed(column) for _, column in X.items())))
+        else:
+            frame = pd.DataFrame(check_array(X, estimator=self, input_name="X", **numbers))
+        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        return frame.add_prefix("x")
+
+
+def _typed(column: pd.Series) -> Any:
+    if pd.api.types.is_numeric_dtype(column):
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        return check_array(numbers, ensure_2d=False, ensure_all_finite="allow-nan")
+    return pd.Categorical(column.astype("str"))
+
+
+class EngineRegressor(RegressorMixin, EngineEstimator):
+    def predict(self, X: Any) -> np.ndarray:
+        rows = self._rows(X)
+        return self.model_.predict(rows)
+
+
+class LabelClassifier(ClassifierMixin, EngineEstimator):
+    def _target(self, y: np.ndarray) -> Any:
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y holds only one class, and a classifier needs two.")
+        return pd.Categorical(codes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        rows = self._rows(X)
+        return self.classes_[self.model_.predict(rows)]
+
+
+class EngineClassifier(LabelClassifier):
+    def predict_proba(self, X: Any) -> Any:
+        rows = self._rows(X)
+        return self.model_.probabilities(rows)
+
+
+class _Tree(EngineEstimator):
+    method = "tree"
+
+    def __init__(self, *, learner: Any = None, random_state: Any = None) -> None:
+        self.learner, self.random_state = learner, random_state
+
+
+class _Bagging(EngineEstimator):
+    method = "bagging"
+
+    def __init__(
+        self,
+        members: int = 50,
+        *,
+        learner: Any = None,
+        prune: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.members, self.learner, self.prune = members, learner, prune
+        self.random_state = random_state
+
+
+class _Stacking(EngineEstimator):
+    method = "stacking"
+
+    def __init__(
+        self,
+        learners: Any = None,
+        *,
+        combiner: Any = None,
+        folds: int = 5,
+        prune: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.learners, self.combiner, self.folds = learners, combiner, folds
+        self.prune, self.random_state = prune, random_state
+
+
+class TreeClassifier(EngineClassifier, _Tree):
+    """One pruned decision tree."""
+
+
+class TreeRegressor(EngineRegressor, _Tree):
+    """One pruned regression tree."""
+
+
+class BaggingClassifier(EngineClassifier, _Bagging):
+    """A vote of members fitted to bootstrap replicates."""
+
+
+class BaggingRegressor(EngineRegressor, _Bagging):
+    """The mean of members fitted to bootstrap replicates."""
+
+
+class StackingClassifier(EngineClassifier, _Stacking):
+    """A combiner of different learners' out-of-fold probabilities."""
+
+
+class StackingRegressor(EngineRegressor, _Stacking):
+    """A combiner of different learners' out-of-fold predictions."""
+
+
+class AdaBoostClassifier(EngineClassifier):
+    """SAMME, or AdaBoost.M1."""
+
+    method = "adaboost"
+
+    def __init__(
+        self,
+        members: int = 50,
+        *,
+        learner: Any = None,
+        variant: str = "samme",
+        prune: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.members, self.learner, self.variant = members, learner, variant
+        self.prune, self.random_state = prune, random_state
+
+
+class OutputCodeClassifier(LabelClassifier):
+    """Error-correcting output codes with Hamming decoding, which gives no probabilities."""
+
+    method = "ecoc"
+
+    def __init__(
+        self,
+        members: int | None = None,
+        *,
+        learner: Any = None,
+        code: str = "random",
+        prune: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.members, self.learner, self.code = members, learner, code
+        self.prune, self.random_state = prune, random_state
