@@ -39,14 +39,13 @@ class ErrorByRound(Chart):
         "test_error": "Test",
         "train_error": "Training",
         "oob_error": "Out of bag",
-        "out_of_fold_error": "Out of fold",
     }
 
     def data(self, scene: Scene) -> Data:
         summary, rounds = scene.result.summary, len(scene.result.steps)
         levels = [key for key in ("tree_test_error", "tree_train_error") if key in summary]
         tree = {key: np.full(rounds, summary[key], float) for key in levels}
-        return scene.history(*self.names, "member_test_error") | tree
+        return scene.history(*self.names) | tree
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         x = data[scene.step_name]
@@ -72,12 +71,14 @@ class MemberErrors(Chart):
         return super().applies(result) and bool(np.isfinite(result.history["test_error"]).any())
 
     def data(self, scene: Scene) -> Data:
-        return scene.history(*self.needs)
+        return scene.history(*self.needs, "out_of_fold_error")
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         x = data[scene.step_name]
         alone = d.points(x, data["member_test_error"], "That round's member, test", d.ORANGE)
         traces = [alone, d.line(x, data["test_error"], "Ensemble, test", d.BLUE)]
+        if "out_of_fold_error" in data:
+            traces.insert(1, d.points(x, data["out_of_fold_error"], "Out of fold", d.GREEN))
         return d.over_steps(traces, scene.step_name, error_axis(scene.result))
 
 

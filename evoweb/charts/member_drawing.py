@@ -15,7 +15,7 @@ class MemberDrawing(EnsembleChart):
     tab, title = "model", "One member, drawn"
     reading = (
         "Read a tree from the left, following the branch that fits a row, where thicker branches "
-        "carry more rows; other learners show what they weigh."
+        "carry more rows; other learners show their rules, their formula or what they weigh."
     )
     formula = (r"\hat{y} = h_t(x)",)
     follows, wide = ("step", "member"), True
@@ -23,6 +23,8 @@ class MemberDrawing(EnsembleChart):
 
     def data(self, scene: Scene) -> Data:
         drawing = self._drawing(scene)
+        if drawing.lines:
+            return {"line": np.array(drawing.lines, object)}
         if not drawing.nodes:
             return d.pairs_data("term", "value", drawing.bars or {})
         keys = ["parent", "edge", "label", "weight", "leaf"]
@@ -32,6 +34,8 @@ class MemberDrawing(EnsembleChart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         drawing = self._drawing(scene)
         note = f"Member {self._number(scene)}: {drawing.title}. {drawing.note or ''}".strip()
+        if "line" in data:
+            return d.table(data, {"line": drawing.title}, note, wraps=True)
         if "node" in data:
             return _tree(data, note)
         return d.ranking(data, d.axis("Value"), "Term", note)
@@ -59,19 +63,23 @@ def _places(parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return depth, height
 
 
+def _branches(
+    parents: np.ndarray, x: np.ndarray, y: np.ndarray, shares: np.ndarray
+) -> list[d.Trace]:
+    """One trace for each thickness, which draws far quicker than one for each branch."""
+    widths, traces = 1 + np.round(5 * shares), []
+    for width in np.unique(widths[1:]):
+        ends = np.flatnonzero((widths == width) & (parents >= 0))
+        forks, gap = parents[ends], np.full(len(ends), np.nan)
+        across = np.column_stack([x[forks], x[forks], x[ends], gap]).ravel()
+        down = np.column_stack([y[forks], y[ends], y[ends], gap]).ravel()
+        traces.append(d.line(across, down, "", d.translucent(d.GREY, 0.6), width=width))
+    return [trace | {"hoverinfo": "skip"} for trace in traces]
+
+
 def _tree(data: Data, note: str) -> Figure:
     x, y = _places(data["parent"])
     shares = data["weight"] / max(data["weight"][0], 1e-300)
-    branches = [
-        {
-            "type": "path",
-            "path": f"M{x[parent]},{y[parent]} V{y[node]} H{x[node]}",
-            "line": {"color": d.translucent(d.GREY, 0.6), "width": 1 + 5 * shares[node]},
-            "layer": "below",
-        }
-        for node, parent in enumerate(data["parent"])
-        if parent >= 0
-    ]
     answers = [d.plain(d.shortened(edge, 22)) + "  " for edge in data["edge"]]
     sides = np.where(y > y[data["parent"]], "bottom left", "top left")  # clear of the question
     labels = [" " + d.plain(d.shortened(label, 22)) for label in data["label"]]
@@ -82,6 +90,7 @@ def _tree(data: Data, note: str) -> Figure:
     nodes = {"type": "scatter", "x": x, "y": y, "cliponaxis": False}
     marker = {"size": 8, "color": [d.GREEN if leaf else d.BLUE for leaf in data["leaf"]]}
     traces = [
+        *_branches(data["parent"], x, y, shares),
         nodes | {"mode": "text", "text": answers, "textposition": sides, "hoverinfo": "skip"},
         nodes
         | {"mode": "markers+text", "text": labels, "textposition": "middle right"}
@@ -89,6 +98,7 @@ def _tree(data: Data, note: str) -> Figure:
     ]
     across = d.axis("Depth (questions asked)", dtick=1, range=[-0.1, x.max() + 1], zeroline=False)
     down = d.axis("Branches", visible=False, range=[y.max() + 0.9, -0.9])
-    meta = {"height": int(90 + ROW_HEIGHT * (y.max() + 1)), "width": int(150 * (x.max() + 1))}
+    level = 30 + 6 * max(len(d.shortened(text, 22)) for text in [*data["label"], *data["edge"]])
+    meta = {"height": int(90 + ROW_HEIGHT * (y.max() + 1)), "width": int(level * (x.max() + 1))}
     across["showgrid"] = False
-    return d.figure(traces, across, down, note, shapes=branches, showlegend=False, meta=meta)
+    return d.figure(traces, across, down, note, showlegend=False, meta=meta)

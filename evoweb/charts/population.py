@@ -7,8 +7,9 @@ from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
 
-MAX_PICTURE_ROWS, MAX_PICTURE_LOCI = 300, 1024
-MAX_SHOWN_GENOME = 256
+MAX_PICTURE_ROWS, MAX_PICTURE_LOCI = 200, 1024
+MAX_DOTS = 150  # of one kind
+MAX_SHOWN_GENOME = 160
 
 
 def _fittest_first(scene: Scene) -> np.ndarray:
@@ -103,10 +104,12 @@ class Inheritance(Chart):
         traces = [d.line(ends, ends, "Same as parents", d.GREY, dash="dash", width=1)]
         for origin, colour in [("crossover", d.BLUE), ("copy", d.ORANGE), ("kept", d.GREEN)]:
             own = np.flatnonzero(data["origin"] == origin)
-            own = own[d.spread(len(own), 400)]
+            own = own[d.spread(len(own), MAX_DOTS)]
             x, y = data["mid_parent"][own], data["fitness"][own]
             traces.append(d.points(x, y, origin.capitalize(), colour, size=7, opacity=0.55))
-        return d.figure(traces, "Parents' mean fitness", "Child's fitness")
+        sampled = sum(len(trace["x"]) for trace in traces[1:]) < len(data["origin"])
+        note = f"A sample of at most {MAX_DOTS} of each kind." * sampled
+        return d.figure(traces, "Parents' mean fitness", "Child's fitness", note)
 
 
 class Offspring(Chart):
@@ -128,8 +131,11 @@ class Offspring(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         if scene.at.generation == 0:
             return d.nothing("Generation 0 was drawn at random, and has no parents.")
-        trace = d.points(data["fitness"], data["offspring"], "", d.BLUE, size=7, opacity=0.5)
+        shown = np.union1d(d.spread(len(data["parent"]), 2 * MAX_DOTS), data["offspring"].argmax())
+        x, children = data["fitness"][shown], data["offspring"][shown]
+        trace = d.points(x, children, "", d.BLUE, size=7, opacity=0.5)
         size = len(scene.at.fitness)
         note = f"{size - len(data['parent']):,} of {size:,} left no child."
+        note += f" {len(shown)} of the others are drawn." * (len(shown) < len(data["parent"]))
         y = d.axis("Children (a shared child counts half)", rangemode="tozero")
         return d.figure([trace], "Parent's fitness", y, note)

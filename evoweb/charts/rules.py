@@ -189,5 +189,5 @@ class CommonConditions(RulesChart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         if not len(data["count"]):
             return d.nothing("No rule in this generation has a condition.")
-        follow = {"label": "Follow", "form": "follow", "name": "schema"}
+        follow = {"label": "Follow", "input": "new-schema"}
         return d.table(data, self.headings, action=follow | {"values": data["schema"].tolist()})

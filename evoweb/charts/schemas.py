@@ -46,7 +46,8 @@ class OneSchemaChart(SchemaChart):
         return scene.schema if scene.schema and scene.schema in followed else next(iter(followed))
 
     def over_steps(self, traces: list[d.Trace], scene: Scene, y: object) -> Figure:
-        return d.over_steps(traces, scene.step_name, y, f"Schema: {name_of(self.schema(scene))}")
+        name = followed_schemas(scene.result)[self.schema(scene)]
+        return d.over_steps(traces, scene.step_name, y, f"Schema: {name}")
 
 
 class SchemaTheorem(OneSchemaChart):
@@ -167,6 +168,5 @@ class GrowingSchemas(Chart):
         if not len(data["schema"]):
             return d.nothing("No short schema is expected to grow here. Try an earlier generation.")
         short = {"short": np.array([name_of(schema) for schema in data["schema"]])}
-        follow = {"label": "Follow", "form": "follow", "name": "schema"}
-        action = follow | {"values": data["schema"].tolist()}
+        action = {"label": "Follow", "input": "new-schema", "values": data["schema"].tolist()}
         return d.table(data | short, self.headings, action=action)

@@ -12,7 +12,7 @@ class StackingWeights(Chart):
         "the learner had not seen."
     )
     formula = (r"\hat{y} = g(h_1(x), \ldots, h_L(x))",)
-    needs, follows = ("out_of_fold_error",), ("step",)
+    needs, follows, wide = ("out_of_fold_error",), ("step",), True
 
     def applies(self, result: Result) -> bool:
         return super().applies(result) and bool(result.at(-1).weights)

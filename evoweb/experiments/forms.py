@@ -22,6 +22,7 @@ from evoweb.experiments.spec_form.shapes import help_of, title_of
 from evoweb.experiments.tables import outline_of
 from evoweb.experiments.wording import rough_duration
 
+COLUMN_KEYS = ["validation.group", "validation.order"]  # they name a column of the table
 MAX_FAULTS = 8  # how many bad inputs are set aside to find the others' defaults
 
 
@@ -134,10 +135,12 @@ class ExperimentForm:
                 control.options = [option for option in control.options if option.value != "None"]
             if not (self.dataset and control.key == "problem"):
                 made.append(control)
+        page = Control("", "page", children=made)
+        for key in COLUMN_KEYS:
+            page.nearest(key).suggestions = self.dataset.outline.columns if self.dataset else []
         if self.error:
             reason = self.error.reason
-            beside = Control("", "page", children=made).nearest(self.error.field)
-            beside.error = reason[:1].upper() + reason[1:]
+            page.nearest(self.error.field).error = reason[:1].upper() + reason[1:]
         return made
 
     @property

@@ -11,14 +11,12 @@ async function refresh(edit) {
   const turn = edits;
   const body = new FormData(form);
   body.set("edit", edit);
-  form.ariaBusy = "true";
   const page = await fetchPage(location.pathname, { method: "POST", body });
   if (turn !== edits) return; // a later answer will cover this one
   if (needsNewControls) replaceControls(page);
   else updateInPlace(page);
   needsNewControls = false;
   document.getElementById("outlook").replaceChildren(...page.getElementById("outlook").childNodes);
-  form.ariaBusy = null;
 }
 
 function replaceControls(page) {
@@ -47,7 +45,9 @@ function schedule(changesControls, edit = "refresh") {
   edits++;
   needsNewControls ||= changesControls;
   clearTimeout(timer);
-  timer = setTimeout(() => refresh(edit), changesControls ? 0 : 350);
+  timer = setTimeout(async () => {
+    document.getElementById("offline").hidden = await refresh(edit).then(() => true, () => false);
+  }, changesControls ? 0 : 350);
 }
 
 form.addEventListener("input", ({ target }) => {

@@ -44,11 +44,11 @@ def start(page, server, **spec):
     page.goto(f"{server.url}/experiments/{started['id']}/")
 
 
-def test_a_newcomer_sets_up_a_run_and_sees_why_it_works(site):
-    open_tab(site, "New experiment")
+def test_a_newcomer_sets_up_a_run_and_sees_why_it_works(site, server):
+    site.goto(f"{server.url}/new?seed=1")
     site.get_by_label("Problem", exact=True).and_(site.locator("select")).select_option("trap")
     site.get_by_label("Blocks", exact=True).fill("3")
-    site.get_by_text("More settings").click()
+    site.locator("[id='more:'] > summary").click()
     expect(site.get_by_label("Target fitness", exact=True)).to_have_attribute("placeholder", "12")
     site.get_by_label("No target fitness").check()
     expect(site.get_by_label("Target fitness", exact=True)).to_be_disabled()
@@ -82,6 +82,10 @@ def test_a_newcomer_sets_up_a_run_and_sees_why_it_works(site):
     site.get_by_label("Another schema").fill("1*1 at 2")
     site.get_by_role("button", name="Follow this schema").click()
     expect(chart(site, "schema_theorem")).to_contain_text("Schema: *1*1********")
+    first = chart(site, "growing_schemas").locator("tbody tr").first
+    found = first.locator("td").nth(1).inner_text()
+    first.get_by_role("button", name="Follow").click()
+    expect(chart(site, "schema_theorem")).to_contain_text(f"Schema: {found}")
 
 
 def test_a_preset_shows_the_members_matrix_growing_round_by_round(site):
@@ -118,7 +122,7 @@ def test_charts_fill_in_without_losing_the_zoom_and_any_generation_can_be_seen(s
     expect(site.locator("#status")).to_have_text("paused")
     site.goto(f"{site.url}&generation=1")
     expect(chart(site, "individuals")).to_contain_text("generation 1")
-    expect(chart(site, "individuals").locator("tbody tr")).to_have_count(100)
+    expect(chart(site, "individuals").locator("tbody tr")).to_have_count(50)
 
     site.once("dialog", lambda dialog: dialog.accept())
     site.get_by_role("button", name="Delete").click()

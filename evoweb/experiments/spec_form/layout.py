@@ -40,6 +40,7 @@ class Control:
     is_none: bool | None = None  # None where there is no box to tick for "none"
     options: list[Option] = field(default_factory=list)
     children: list["Control"] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
     changed: bool = False
     error: str = ""
 
