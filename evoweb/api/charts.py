@@ -46,7 +46,7 @@ def chart_data(
     id: str,
     name: str,
     step: int | None = None,
-    pattern: str | None = Query(None, alias="schema"),  # type: ignore[type-arg]
+    pattern: str | None = Query(None, alias="schema"),
     member: int | None = None,
     pair: str | None = None,
 ) -> JsonResponse:

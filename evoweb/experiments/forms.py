@@ -1,6 +1,7 @@
 """The New page's form: a method, a problem or table, and the settings generated from the spec."""
 
 import json
+import math
 import uuid
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from evoweb.access import owned
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
+from evoweb.experiments.presets import PRESETS
 from evoweb.experiments.spec_form.layout import Control, controls, options
 from evoweb.experiments.spec_form.reading import read_settings
 from evoweb.experiments.spec_form.shapes import help_of, title_of
@@ -26,6 +28,26 @@ COLUMN_KEYS = ["validation.group", "validation.order"]  # they name a column of 
 MAX_FAULTS = 8  # how many bad inputs are set aside to find the others' defaults
 
 
+@dataclass(frozen=True)
+class Batch:
+    """The sweep and replicates of what the form was filled in from."""
+
+    origin: str = ""  # a preset's name or an experiment's id, which is all that the form posts
+    sweep: dict[str, list[Any]] | None = None
+    replicates: int = 1
+
+    @classmethod
+    def of(cls, request: HttpRequest, origin: str) -> "Batch":
+        if origin in PRESETS:
+            return cls(origin, PRESETS[origin].sweep)
+        original = owned(request, Experiment, origin)
+        return cls(origin, original.sweep, original.replicates)
+
+    @property
+    def runs(self) -> int:
+        return self.replicates * math.prod(map(len, (self.sweep or {}).values()))
+
+
 @dataclass
 class ExperimentForm:
     owner: Any
@@ -34,6 +56,7 @@ class ExperimentForm:
     dataset: Dataset | None = None
     test_dataset: Dataset | None = None
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # the same key never runs twice
+    batch: Batch = field(default_factory=Batch)
     refusal: InputError | None = None
 
     @classmethod
@@ -44,6 +67,8 @@ class ExperimentForm:
         spec = {"method": method} | read_settings(METHODS[method], inputs)
         form = cls(request.user, spec, inputs.get("name", ""))
         form.key = inputs.get("key") or form.key
+        if inputs.get("batch"):
+            form.batch = Batch.of(request, inputs["batch"])
         if form.method.takes_table and inputs.get("dataset"):
             spec.pop("problem", None)
             form.dataset = form._table(request, inputs, "dataset")
@@ -55,6 +80,7 @@ class ExperimentForm:
         name = f"{experiment.name[:190]} (copy)"
         spec = {"seed": experiment.runs.all()[0].seed} | experiment.spec
         form = cls(experiment.owner, spec, name, experiment.dataset, experiment.test_dataset)
+        form.batch = Batch(str(experiment.pk), experiment.sweep, experiment.replicates)
         if experiment.lost_its_table:
             form.refusal = InputError("the original's table has been deleted.", "dataset")
         return form
@@ -77,6 +103,8 @@ class ExperimentForm:
                 name=self.name,
                 dataset=self.dataset,
                 test_dataset=self.test_dataset,
+                sweep=self.batch.sweep,
+                replicates=self.batch.replicates,
                 idempotency_key=self.key,
             )
         except InputError as error:
@@ -106,7 +134,8 @@ class ExperimentForm:
     @property
     def estimate(self) -> str:
         settings = self._checked[0]
-        return rough_duration(settings.estimate_seconds(self._outline)) if settings else ""
+        seconds = settings.estimate_seconds(self._outline) if settings else 0
+        return rough_duration(seconds * self.batch.runs)
 
     @property
     def _outline(self) -> Outline | None:

@@ -51,7 +51,7 @@ function schedule(changesControls, edit = "refresh") {
 }
 
 form.addEventListener("input", ({ target }) => {
-  if (target.closest("#controls")) schedule(target.matches("select, [type=radio], [type=checkbox]"));
+  if (target.id !== "name") schedule(target.matches("select, [type=radio], [type=checkbox]"));
 });
 
 form.addEventListener("click", ({ target }) => {

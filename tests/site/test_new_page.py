@@ -21,6 +21,10 @@ def run(client, address="/new", **typed):
     return client.post("/new", inputs(client.get(address)).posted | typed)
 
 
+def unseeded_specs(experiment):
+    return [run.spec | {"seed": 0} for run in experiment.runs.filter(is_baseline=False)]
+
+
 def upload(client, name, target="label"):
     rows = "".join(f"{i % 7},{i % 5},{'yes' if i % 7 > 3 else 'no'}\n" for i in range(60))
     file = SimpleUploadedFile(name, f"a,b,{target}\n{rows}".encode())
@@ -95,6 +99,15 @@ def test_a_clone_run_untouched_repeats_the_original(owner, owner_client, spec):
     assert clone.runs.get().spec == original.runs.get().spec
 
 
+def test_a_clone_of_a_batch_is_a_batch_unless_the_box_is_cleared(owner, owner_client):
+    original = actions.create(owner, {"method": "ga"}, replicates=2, sweep={"elites": [0, 3]})
+    run(owner_client, f"/new?clone={original.pk}", name="All")
+    run(owner_client, f"/new?clone={original.pk}", name="One", batch="")
+    specs = {e.name: [run.spec for run in e.runs.all()] for e in Experiment.objects.all()}
+    assert specs["All"] == specs[original.name]
+    assert len(specs["One"]) == 1
+
+
 def test_an_uploaded_table_and_a_test_table_can_be_chosen(owner_client):
     training, testing = upload(owner_client, "train.csv"), upload(owner_client, "test.csv")
     run(owner_client, f"/new?dataset={training.pk}", test_dataset=testing.pk)
@@ -125,9 +138,11 @@ def test_a_preset_starts_in_one_click_and_its_form_gives_the_same_spec(owner_cli
     preset = PRESETS[name]
     response = owner_client.post(f"/presets/{name}", {"key": "k"})
     assert owner_client.post(f"/presets/{name}", {"key": "k"}).url == response.url
-    assert Experiment.objects.get().runs.count() == 1 + preset.baseline
+    started = Experiment.objects.get()
+    assert started.runs.filter(is_baseline=True).count() == preset.baseline
     run(owner_client, f"/new?preset={name}", name="Adjusted")
-    assert Experiment.objects.get(name="Adjusted").spec == preset.spec
+    adjusted = Experiment.objects.get(name="Adjusted")
+    assert unseeded_specs(adjusted) == unseeded_specs(started)
 
 
 def test_one_preset_is_the_textbook_algorithm():

@@ -29,6 +29,7 @@ class Everything(Settings):
     words: list[str] = ["add", "sub"]
     weights: dict[str, float] = {}
     islands: Islands = Islands()
+    spare: Islands | None = None
     one: Annotated[Selection, Choice(SELECTIONS)] = Tournament()
     many: list[Annotated[Selection, Choice(SELECTIONS)]] = [Tournament(size=5), Rank()]
 
@@ -97,6 +98,7 @@ specs = st.fixed_dictionaries(
         "words": st.lists(st.text("01*<&", min_size=1)),
         "weights": st.dictionaries(st.text("ab"), reals),
         "islands": st.fixed_dictionaries({"count": st.integers()}),
+        "spare": st.none() | st.fixed_dictionaries({}, optional={"count": st.integers()}),
         "one": selections,
         "many": st.lists(selections, max_size=3),
     },
@@ -105,7 +107,8 @@ specs = st.fixed_dictionaries(
 
 @given(specs)
 def test_any_spec_survives_being_shown_and_posted(spec):
-    assert after({}, spec) == spec
+    assert Everything(**after({}, spec)) == Everything(**spec)
+    assert after({}, spec).keys() <= spec.keys()
 
 
 def test_none_differs_from_left_out():

@@ -159,7 +159,8 @@ def _as_group(value: Any) -> dict[str, Any]:
 def _group(key: str, shape: Shape, given: Any, default: Any) -> Control:
     own, filled = _as_group(given), _as_group(default)
     if shape.fixed:
-        return Control(key, "group", children=controls(shape.fixed, own, filled, f"{key}."))
+        group = Control(key, "group", children=controls(shape.fixed, own, filled, f"{key}."))
+        return _switchable(group, given, default) if shape.nullable else group
     labels = {name: title_of(shape.settings(name), name) for name in shape.names()}
     name = own.get("name") or (None if given is None else filled.get("name"))
     if shape.nullable:
@@ -176,6 +177,14 @@ def _group(key: str, shape: Shape, given: Any, default: Any) -> Control:
         options=options(labels, str(name), given is UNSET),
         children=controls(settings, own, filled, f"{key}."),
     )
+
+
+def _switchable(group: Control, given: Any, default: Any) -> Control:
+    """A group that may be null can also be on with nothing typed, so it needs a switch."""
+    is_on = (default if given is UNSET else given) is not None
+    group.options = options({"None": "No", "on": "Yes"}, "on" if is_on else "None", given is UNSET)
+    group.children = group.children if is_on else []
+    return group
 
 
 def _groups(key: str, shape: Shape, given: Any, default: Any) -> Control:

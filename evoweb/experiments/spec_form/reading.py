@@ -56,12 +56,13 @@ def _number(text: str) -> float | str:
 
 
 def _group(shape: Shape, posted: Posted, key: str) -> Any:
-    if shape.fixed:
-        return read_settings(shape.fixed, posted, f"{key}.") or UNSET
     chosen, shown = posted.get(f"{key}.name", ""), posted.get(f"{key}:shown", "")
     name = chosen or shown
     if shape.nullable and chosen == "None":
         return None
+    if shape.fixed:
+        values = read_settings(shape.fixed, posted, f"{key}.")
+        return values if values or (shape.nullable and chosen) else UNSET
     if name not in shape.names():  # it belongs to the method that was shown before
         return UNSET
     # Inputs that were typed for another option mean something else here, such as a rate.

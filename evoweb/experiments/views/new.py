@@ -4,7 +4,7 @@ from django.views.decorators.http import require_POST
 
 from evoweb.access import owned
 from evoweb.experiments import actions
-from evoweb.experiments.forms import ExperimentForm
+from evoweb.experiments.forms import Batch, ExperimentForm
 from evoweb.experiments.models import Experiment
 from evoweb.experiments.presets import PRESETS, Preset
 
@@ -24,14 +24,17 @@ def _first_form(request: HttpRequest) -> ExperimentForm:
         return ExperimentForm.like(owned(request, Experiment, request.GET["clone"]))
     if "preset" in request.GET:
         preset = _preset(request.GET["preset"])
-        return ExperimentForm(request.user, preset.spec, preset.title)
+        batch = Batch.of(request, request.GET["preset"])
+        return ExperimentForm(request.user, preset.spec, preset.title, batch=batch)
     return ExperimentForm.from_inputs(request, request.GET)
 
 
 @require_POST
 def start_preset(request: HttpRequest, name: str) -> HttpResponse:
     preset, key = _preset(name), request.POST.get("key", "")
-    experiment = actions.create(request.user, preset.spec, name=preset.title, idempotency_key=key)
+    experiment = actions.create(
+        request.user, preset.spec, name=preset.title, sweep=preset.sweep, idempotency_key=key
+    )
     if preset.baseline:
         actions.add_baseline(experiment)
     return redirect(f"{experiment.get_absolute_url()}?tab={preset.tab}")
