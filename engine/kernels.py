@@ -23,9 +23,9 @@ def kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A helper that only kernels call, and that allocates nothing, so calling it costs nothing."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    compiler = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Function, compiler(function))
+    options: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+    options["no_cfunc_wrapper"] = True
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 @intrinsic

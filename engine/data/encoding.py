@@ -46,11 +46,13 @@ class Encoding:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Encoding:
-        return cls(**record | {"columns": dict(record["columns"])})
+        columns = dict(record["columns"])
+        return cls(columns, record["target"], record["classes"], record["with_blanks"])
 
     def matrix(self, cells: Cells, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(rows, columns) float64."""
-        matrix = np.empty((len(np.arange(cells.rows)[rows]), len(self.columns)))
+        count = len(range(cells.rows)[rows] if isinstance(rows, slice) else rows)
+        matrix = np.empty((count, len(self.columns)))
         for place, (name, known) in enumerate(self.columns.items()):
             values = cells.values[name][rows]
             if known is not None:

@@ -74,10 +74,10 @@ class Model:
         return self.encoding.notices(self._cells(rows))
 
     def _answers(self, rows: Source) -> Iterator[Answer]:
-        values = self.encoding.matrix(self._cells(rows))
-        batch = max(_BATCH_CELLS // len(self.columns), 1024)
-        for start in range(0, max(len(values), 1), batch):
-            yield self.rule.answer(self.members, values[start : start + batch])
+        cells, batch = self._cells(rows), max(_BATCH_CELLS // len(self.columns), 1024)
+        for start in range(0, max(cells.rows, 1), batch):
+            values = self.encoding.matrix(cells, slice(start, start + batch))
+            yield self.rule.answer(self.members, values)
 
     def _cells(self, rows: Source) -> Cells:
         from engine.data.rows import read_rows

@@ -47,7 +47,7 @@ def run(method, table, **keys):
 def with_learner(method, learner):
     if method == "stacking":
         return {"learners": [learner, "stump"], "combiner": learner, "folds": 2}
-    return {"learner": learner} | ({} if method == "tree" else {"members": 4})
+    return {"learner": learner} | ({} if method == "tree" else {"members": 7})
 
 
 @settings(deadline=None, max_examples=20, derandomize=True)

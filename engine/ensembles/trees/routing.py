@@ -3,10 +3,10 @@
 import numpy as np
 
 from engine.ensembles.trees.layout import BLANK_GOES_RIGHT, COLUMN, LEFT, SUBSET, THRESHOLD
-from engine.kernels import kernel
+from engine.kernels import inner_kernel, kernel
 
 U = np.uint64
-_BATCH = 128
+_BATCH = 64
 
 
 @kernel
@@ -14,26 +14,36 @@ def find_leaves(
     links: np.ndarray, numbers: np.ndarray, subsets: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     """A batch of rows descends a level at a time, so no row waits on another's branch or load."""
-    reached = np.zeros(len(values), np.int64)
-    moving = np.empty(_BATCH, np.uint64)
+    reached, moving = np.zeros(len(values), np.int64), np.empty(_BATCH, np.uint64)
+    tree, width = (links.ravel(), numbers.ravel(), subsets.ravel()), values.shape[1]
+    cells = values.ravel()
     for first in range(0, len(values) if links[0, COLUMN] >= 0 else 0, _BATCH):
         count = min(_BATCH, len(values) - first)
         for place in range(count):
             moving[place] = first + place
         while count:
-            still = 0
-            for place in range(count):
-                row = moving[U(place)]
-                node = U(reached[row])
-                value, subset = values[row, U(links[node, COLUMN])], links[node, SUBSET]
-                right = np.int64(value > numbers[node, THRESHOLD])
-                if np.isnan(value):
-                    right = np.int64(links[node, BLANK_GOES_RIGHT])
-                elif subset >= 0:
-                    code = np.int64(value) & 255
-                    right = np.int64(subsets[U(subset), U(code >> 3)]) >> (code & 7) & 1
-                child = links[node, LEFT] + right
-                reached[row], moving[U(still)] = child, row
-                still += links[U(child), COLUMN] >= 0
-            count = still
+            count = _descend(tree, cells, U(width), reached, moving, count)
     return reached
+
+
+@inner_kernel
+def _descend(
+    tree: tuple, cells: np.ndarray, width: U, reached: np.ndarray, moving: np.ndarray, count: int
+) -> int:
+    """One level down; gives the rows still moving. Arrays are flat, so strides are constants."""
+    (links, numbers, subsets), still = tree, U(0)
+    for place in range(count):
+        row = moving[U(place)]
+        node = U(reached[row])
+        link = node * U(4)
+        value, subset = cells[row * width + U(links[link + U(COLUMN)])], links[link + U(SUBSET)]
+        right = U(value > numbers[node * U(5) + U(THRESHOLD)])
+        if np.isnan(value):
+            right = U(links[link + U(BLANK_GOES_RIGHT)])
+        elif subset >= 0:
+            code = U(np.int64(value) & 255)
+            right = U(subsets[U(subset) * U(32) + (code >> U(3))]) >> (code & U(7)) & U(1)
+        child = U(links[link + U(LEFT)]) + right
+        reached[row], moving[still] = child, row
+        still += U(links[child * U(4) + U(COLUMN)] >= 0)
+    return np.int64(still)
