@@ -25,9 +25,10 @@ def _bin_rows(values: np.ndarray, ordered: np.ndarray, bins: int) -> np.ndarray:
     codes = np.zeros(values.shape, np.int32)
     for model in range(len(values)):
         for start in bin_starts(ordered[model], bins):
+            edge = ordered[model, start]
             for row in range(values.shape[1]):
-                codes[model, row] += values[model, row] >= ordered[model, start]
-        for row in range(values.shape[1]):
+                codes[model, row] += values[model, row] >= edge
+        for row in range(values.shape[1] if np.isnan(ordered[model, -1]) else 0):
             if np.isnan(values[model, row]):
                 codes[model, row] = bins
     return codes
@@ -45,16 +46,24 @@ def bin_starts(ordered: np.ndarray, bins: int) -> np.ndarray:
         n -= 1
     if n == 0 or ordered[n - 1] - ordered[0] < _ROUNDING * abs(ordered[0] + ordered[n - 1]):
         n = 0
-    distinct = 1
+    starts, found = np.empty(bins, np.int64), 0
     for place in range(1, n):
-        distinct += ordered[place] != ordered[place - 1]
-    starts = np.empty(bins, np.int64)
-    found, first, previous = 0, 0, 0
-    for end in range(1, n + 1):
-        if end == n or ordered[end] != ordered[first]:
-            code = first if distinct <= bins else (first + end) * bins // (2 * n)
-            if first and code != previous:
-                starts[found] = first
-                found += 1
-            first, previous = end, code
+        if ordered[place] != ordered[place - 1]:
+            starts[found] = place
+            found += 1
+            if found == bins:
+                break
+    if found < bins:
+        return starts[:found]
+    found = 0
+    for code in range(1, bins):  # the run of ties that holds this edge begins the bin, or ends one
+        first = end = min(code * n // bins, n - 1)
+        while first and ordered[first - 1] == ordered[end]:
+            first -= 1
+        while end < n and ordered[end] == ordered[first]:
+            end += 1
+        start = first if (first + end) * bins >= 2 * n * code else end
+        if (starts[found - 1] if found else 0) < start < n:
+            starts[found] = start
+            found += 1
     return starts[:found]

@@ -110,7 +110,7 @@ def shuffled_information(left: np.ndarray, right: np.ndarray) -> float:
     for a in range(1, len(cells_of_size)):
         if cells_of_size[a]:
             for b in right:
-                bits += cells_of_size[a] * expected_cell(a, np.int64(b), total)
+                bits += cells_of_size[a] * expected_cell(a, b + 0, total)
     return bits
 
 

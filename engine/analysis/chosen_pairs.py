@@ -35,11 +35,23 @@ def sorted_target(codes: np.ndarray, available: float) -> Target:
 
 def bit_planes(codes: np.ndarray, levels: int) -> np.ndarray:
     """(models, levels, words): the rows on which each model gives each code, in fours."""
-    each = np.arange(-(-levels // 4) * 4, dtype=np.uint8)[:, None]
-    planes = np.zeros((len(codes), len(each), -(-codes.shape[1] // 64) * 8), np.uint8)
-    packed = np.packbits(codes[:, None, :] == each, axis=-1, bitorder="little")
-    planes[:, :, : packed.shape[2]] = packed
-    return planes.view(np.uint64)
+    padded = np.full((len(codes), -(-codes.shape[1] // 64) * 64), 255, np.uint8)
+    padded[:, : codes.shape[1]] = codes
+    return _octets(padded.view(np.uint64), levels).view(np.uint64)
+
+
+@kernel
+def _octets(codes: np.ndarray, levels: int) -> np.ndarray:
+    """Eight codes at a time: mark the bytes that match, and gather the marks by a product."""
+    ones, low = np.uint64(0x0101010101010101), np.uint64(0x7F7F7F7F7F7F7F7F)
+    octets = np.zeros((len(codes), (levels + 3) // 4 * 4, codes.shape[1]), np.uint8)
+    for model in range(len(codes)):
+        for level in range(levels):
+            for i in range(codes.shape[1]):
+                other = codes[model, i] ^ ones * np.uint64(level)
+                marks = ~((other & low) + low | other | low) >> np.uint64(7)
+                octets[model, level, i] = marks * np.uint64(0x0102040810204080) >> np.uint64(56)
+    return octets
 
 
 def measure_pairs(planes: np.ndarray, target: Target, pairs: np.ndarray) -> np.ndarray:

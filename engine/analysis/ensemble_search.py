@@ -15,6 +15,7 @@ _TIE = 1e-9
 _SHARED, _OWN, _CHANCE, _CELLS, _ADJUSTED = range(5)  # what is measured of a set
 
 Set = tuple[int, ...]
+Known = tuple[np.ndarray, np.ndarray, np.ndarray, float, float]  # what is fixed by the target
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ class EnsembleSearch:
         self.wanted = entropy(sizes(self.target))
         self.available = self.wanted if available is None else available
         share = np.arange(len(self.target) + 1) / len(self.target)
-        self._bits = -share * np.log2(share, out=np.zeros(len(share)), where=share > 0)
-        self._chance = np.full(len(share), 0.0 if complete else np.nan)  # by cell size, on demand
+        bits = -share * np.log2(share, out=np.zeros(len(share)), where=share > 0)
+        chance = np.full(len(share), 0.0 if complete else np.nan)  # by cell size, on demand
+        self._known = self.target, bits, chance, self.wanted, float(self.available)
 
     def among(self, codes: np.ndarray) -> Self:
         """The same search among other models, given as small codes from 0 up."""
@@ -64,13 +66,13 @@ class EnsembleSearch:
 
         The pair matters: two models that are each useless can together be sufficient.
         """
-        single = self._climb(self._best_addition(()), max_members)
+        single = self._climb((), max_members)
         if max_members == 1 or len(self.codes) == 1:
             return single
         pair = pair or self._best_pair()
         if set(pair) == set(single.members):
             return single
-        other = self._climb(self.measure(pair), max_members)
+        other = self._climb(pair, max_members)
         return other if other.beats(single) else single
 
     def path(self, max_members: int = 8) -> list[Chosen]:
@@ -111,17 +113,9 @@ class EnsembleSearch:
     def measure(self, members: Set) -> Chosen:
         return self._chosen(members, self._additions(members[:-1], members[-1], members[-1] + 1)[0])
 
-    def _climb(self, chosen: Chosen, max_members: int) -> Chosen:
-        while True:
-            best, members = chosen, chosen.members
-            moves = [self.measure(fewer) for fewer in _without_each(members)]
-            if len(members) < min(max_members, len(self.codes)):
-                moves.append(self._best_addition(members))
-            for move in moves:
-                best = move if move.beats(best) else best
-            if best is chosen:
-                return chosen
-            chosen = best
+    def _climb(self, start: Set, max_members: int) -> Chosen:
+        members, measures = _climb(self.codes, np.array(start, np.int64), max_members, self._known)
+        return self._chosen(tuple(members.tolist()), measures)
 
     def _best_pair(self, *, by_information: bool = False) -> Set:
         pairs = pairwise_information(self.codes, self.target, self.available)
@@ -143,8 +137,7 @@ class EnsembleSearch:
         return self._chosen((*members, new), found[new])
 
     def _additions(self, members: Set, start: int, stop: int) -> np.ndarray:
-        known = self.target, self._bits, self._chance, self.wanted, self.available
-        return _measure_additions(self.codes, np.array(members, np.int64), start, stop, *known)
+        return _measure_additions(self.codes, np.array(members, np.int64), start, stop, self._known)
 
     def _chosen(self, members: Set, measures: np.ndarray) -> Chosen:
         shared, own, chance, cells, _ = measures.tolist()
@@ -160,24 +153,59 @@ def _without_each(members: Set) -> list[Set]:
 
 
 @kernel
+def _climb(
+    codes: np.ndarray, members: np.ndarray, max_members: int, known: Known
+) -> tuple[np.ndarray, np.ndarray]:
+    """Take the best drop or addition while there is one. A drop wins a tie."""
+    found = np.full(5, -np.inf)
+    if len(members):
+        found = _measure_set(codes, members, known)
+    while True:
+        best = members
+        for out in range(len(members) if len(members) > 1 else 0):
+            fewer = members[members != members[out]]
+            measures = _measure_set(codes, fewer, known)
+            if measures[_ADJUSTED] - found[_ADJUSTED] > (
+                -_TIE if len(best) == len(members) else _TIE
+            ):
+                best, found = fewer, measures
+        if len(members) < max_members:
+            additions = _measure_additions(codes, members, int(np.int64(0)), len(codes), known)
+            for member in members:
+                additions[member, _ADJUSTED] = -np.inf
+            new = -1
+            for model in range(len(codes)):
+                if additions[model, _ADJUSTED] > found[_ADJUSTED] + _TIE:
+                    new, found = model, additions[model]
+            if new >= 0:
+                best = np.full(len(members) + 1, new)
+                for place in range(len(members)):
+                    best[place] = members[place]
+        if len(best) == len(members):
+            return members, found
+        members = best
+
+
+@kernel
+def _measure_set(codes: np.ndarray, members: np.ndarray, known: Known) -> np.ndarray:
+    return _measure_additions(codes, members[:-1], members[-1], members[-1] + 1, known)[0]
+
+
+@kernel
 def _measure_additions(
-    codes: np.ndarray,
-    members: np.ndarray,
-    start: int,
-    stop: int,
-    target: np.ndarray,
-    bits: np.ndarray,
-    chance_by_size: np.ndarray,
-    wanted: float,
-    available: float,
+    codes: np.ndarray, members: np.ndarray, start: int, stop: int, known: Known
 ) -> np.ndarray:
     """The measures of the members together with each model from `start` to `stop`."""
+    target, bits, chance_by_size, wanted, available = known
     cells, class_sizes = np.zeros(len(target), np.int32), sizes(target)
     for member in members:
         cells = refine(cells, codes[member])
     parts = refine(cells, target)  # numbered cell by cell, so the rows of a cell stay together
     order, part_sizes = rows_by_cell(parts), sizes(parts)
-    levels = np.int64(codes[start:stop].max()) + 1
+    levels = 1
+    for model in range(start, stop):
+        for row in range(len(target)):
+            levels = max(levels, codes[model, row] + 1)
     in_part, in_cell = np.zeros(levels, np.uint32), np.zeros(levels, np.uint32)
     measures = np.zeros((stop - start, 5))
     for model in range(start, stop):
@@ -200,7 +228,9 @@ def _measure_additions(
                 if count and np.isnan(chance_by_size[count]):
                     chance_by_size[count] = 0.0
                     for class_size in class_sizes:
-                        chance_by_size[count] += expected_cell(count, class_size + 0, len(order))
+                        chance_by_size[count] += expected_cell(
+                            int(count), class_size + 0, len(order)
+                        )
                 if count:
                     own, chance = own + bits[count], chance + chance_by_size[count]
                     occupied += 1

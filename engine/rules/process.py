@@ -65,8 +65,9 @@ class RuleEvolution(TableEvolution):
 
     def _tree_scores(self) -> dict[str, float]:
         """Of a pruned tree on the very same rows, fold by fold."""
-        random, answers, scores = stream(self.spec.seed, INITIALISATION, 0), [], {}
-        for fold in itertools.chain([self.fold], self.other_folds()):
+        answers, scores = [], {}
+        for number, fold in enumerate(itertools.chain([self.fold], self.other_folds())):
+            random = stream(self.spec.seed, INITIALISATION, number << 32)  # as the method `tree`
             train, test = fold.train, fold.test
             tree = PRUNED_TREE.fit(train, np.ones(len(train)), random)
             answers.append((tree.predict(test.values), test.target))

@@ -12,7 +12,7 @@ from engine.ensembles.sample import Sample, error_of
 from engine.ensembles.selection import Subset, as_discrete, fitted_read_outs
 from engine.evolution.lineage import Generation
 from engine.evolution.species import Genomes
-from engine.models.rules import input_levels
+from engine.models.rules import Alone, input_levels
 from engine.randomness import ANALYSIS, Stream, generator, stream
 from engine.records import Record
 from engine.tabular.pool import choose_ensemble
@@ -121,6 +121,9 @@ def _with_read_out(
     read_outs = fitted_read_outs(
         rows.with_inputs(inputs, input_levels(members, False)), folds, random
     )
+    if len(members) == 1 and members[0].classes == rows.classes:
+        error = error_of(members[0].predict(rows.values), rows.target)
+        read_outs.insert(0, (Alone(), "as it is", error))
     return Subset(chosen, tuple(members), *min(read_outs, key=lambda read_out: read_out[2]))
 
 

@@ -8,6 +8,7 @@ from engine.evolution.species import Genomes, Scores
 from engine.randomness import Stream
 from engine.tabular.predictors import Predictors
 
+NODE_COST = 0.01  # of the NI, for selection and survival, at a parsimony of 1
 _TIE_BREAK = 1e-9
 
 

@@ -26,6 +26,7 @@ class Fold:
     train: Sample
     test: Sample
     terminals: list[Record] = field(default_factory=list)  # the sets of columns chosen, if any
+    dropped: tuple[str, ...] = ()  # the other columns
 
     def informative(self, random: Stream) -> Fold:
         """With only those columns that inform the target on the training rows."""
@@ -39,10 +40,13 @@ class Fold:
             for rows in (self.train, self.test)
         )
         terminals = [
-            {"columns": [names[place] for place in chosen.members], **vars(chosen.information)}
+            {
+                "columns": [names[place] for place in chosen.members],
+                "information": vars(chosen.information),
+            }
             for chosen in sets
         ]
-        return Fold(encoding, train, test, terminals)
+        return Fold(encoding, train, test, terminals, tuple(n for n in names if n not in columns))
 
 
 def encode_fold(table: Table, inputs: list[str], plan: Plan, split: Split) -> Fold:

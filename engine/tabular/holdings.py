@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.analysis.binning import rank_bins
-from engine.analysis.cells import joint_cells, refine
+from engine.analysis.cells import joint_cells
 from engine.analysis.divergence import jensen_shannon
 from engine.analysis.information import measure_cells
 from engine.ensembles.sample import Sample
@@ -12,6 +12,7 @@ from engine.evolution.species import Genomes
 from engine.instruments.base import Cadence, Instrument, Transition
 from engine.tabular.census import Census
 from engine.tabular.gauge import ROWS
+from engine.tabular.memory import fingerprints
 
 BEST_FEW = 3
 
@@ -41,14 +42,12 @@ class Holdings(Instrument):
 
     def _held(self, genomes: Genomes) -> float:
         """I(Y;Z) for the tuple of all outputs: a ceiling on what any ensemble of them can know."""
-        cells, target = np.zeros(len(self.gauge.target), np.int32), self.gauge.target
-        for start in range(0, len(genomes), 32):
-            for codes in self.gauge.codes(genomes[start : start + 32]).astype(np.int32):
-                cells = refine(cells, codes)
-            held = measure_cells(cells, target, complete=True).mutual_information
-            if held >= self.gauge.available - 1e-12:
-                break
-        return held
+        tuples = fingerprints(self.gauge.codes(genomes).T)
+        cells, target = (
+            np.unique(tuples, return_inverse=True)[1].astype(np.int32),
+            self.gauge.target,
+        )
+        return measure_cells(cells, target, complete=True).mutual_information
 
     def _divergence(self, members: Genomes) -> tuple[float, float]:
         species, trained = self.gauge.species, len(self.gauge.rows)

@@ -29,8 +29,13 @@ class TraitPrice(Instrument):
         if step is None or not self.cadence.due(generation.index):
             return
         brood, before = step.brood, self.read(step.before.genomes)
-        crossed, mutated = self.read(brood.crossed), self.read(brood.mutated)
-        learned = mutated if brood.genomes is brood.mutated else self.read(brood.genomes)
+        kept = before.take(brood.parents[: brood.kept, 0], 1)
+
+        def at(stage: Genomes) -> np.ndarray:
+            return np.concatenate([kept, self.read(stage[brood.kept :])], axis=1)
+
+        crossed, mutated = at(brood.crossed), at(brood.mutated)
+        learned = mutated if brood.genomes is brood.mutated else at(brood.genomes)
         values = out.reshape(len(self.traits), -1)
         values[:, :-1] = observed_terms(step, before, crossed, mutated, learned)[:, : self.terms]
         values[:, -1] = learned.take(step.survivors, 1).mean(axis=1) - before.mean(axis=1)

@@ -22,7 +22,7 @@ from engine.instruments.base import Cadence, Transition
 from engine.instruments.probes import PAIRS, Probe, ProbeMatings
 from engine.randomness import ANALYSIS, stream
 from engine.records import Record
-from engine.tabular.pair_selection import JointNI, SlateOdds
+from engine.tabular.pair_selection import JointNI, PairOdds, SlateOdds
 from engine.tabular.predictors import Predictors
 
 TRAITS = ("", "[ni]", "[size]")  # fitness has no suffix
@@ -103,6 +103,7 @@ class TableMatings(ProbeMatings):
         index, share = before.index + 1, self.crossed_share
         random = stream(self.seed, ANALYSIS, _SELECTED + index)
         pairs = round(share * PAIRS) if share in (0, 1) else min(max(round(share * PAIRS), 5), 195)
+        odds = odds if isinstance(odds, PairOdds) else Odds(odds.chances)  # fresh, and any number
         parents = odds.draw(np.empty(0, np.int64), pairs, 2 * (PAIRS - pairs), random)
         return breed(self.species, before.genomes, before.scores, parents, 0, pairs, index, random)
 
@@ -153,7 +154,7 @@ class TableMatings(ProbeMatings):
         """The paper's trait, the mean w2 over pairs. With w2 for φ, it predicts Cov(w2, v)."""
         random, odds = stream(self.seed, ANALYSIS, _SLATE + after.index), step.odds
         then, now = JointNI(self.gauge, step.before), JointNI(self.gauge, after)
-        slate = then.slate(random)[: 2**14]
+        slate = then.slate(4096, random)
         mean, mates = then(slate).mean(), selected.parents[selected.origins == CROSSED]
         if isinstance(odds, SlateOdds):
             predicted = odds.weights @ odds.w2 - odds.w2.mean()

@@ -41,7 +41,7 @@ class PairInformation(Selection):
         24, ge=1, le=1000, description="Mates, or pairs, that are compared for each mating."
     )
     size: int = Field(
-        4, ge=1, le=1000, description="With best_mate: contestants to be the first parent."
+        2, ge=1, le=1000, description="With best_mate: contestants to be the first parent."
     )
 
     def odds(
@@ -65,11 +65,11 @@ class JointNI:
         # Rounded, so that pairs that tie do so whatever the order in which their cells were summed.
         return self.gauge.of_pairs(self.planes, mates)[0].round(12)
 
-    def slate(self, random: Stream) -> np.ndarray:
+    def slate(self, sampled: int, random: Stream) -> np.ndarray:
         """All ordered pairs, or a uniform sample of them."""
         if self.size <= ALL_PAIRS_UP_TO:
             return _with_everyone(np.arange(self.size), self.size)
-        return uniform_draws(self.size, 2 * SAMPLED_PAIRS_EACH * self.size, random).reshape(-1, 2)
+        return uniform_draws(self.size, 2 * sampled, random).reshape(-1, 2)
 
 
 class PairOdds(Odds):
@@ -86,7 +86,7 @@ class SlateOdds(PairOdds):
     """An ordinary scheme, applied to a slate of pairs as if they were individuals."""
 
     def __init__(self, joint: JointNI, rule: Proportionate | Tournament, random: Stream) -> None:
-        self.joint, self.slate = joint, joint.slate(random)
+        self.joint, self.slate = joint, joint.slate(SAMPLED_PAIRS_EACH * joint.size, random)
         self.w2 = joint(self.slate)
         self.weights = rule.chances(self.w2)
         slots = np.bincount(self.slate.ravel(), self.weights.repeat(2), joint.size)
@@ -137,7 +137,7 @@ class MateOdds(PairOdds):
             weights = (
                 np.bincount(np.searchsorted(np.cumsum(weights), points), minlength=size) / count
             )
-        as_mate = sum(weights[i] * self.mate_chances(i) for i in np.flatnonzero(weights))
+        as_mate = sum(weights[i] * self.mate_chances(i) for i in np.flatnonzero(weights).tolist())
         return (self.first_chances + as_mate) / 2
 
     def pair_rates(self, mates: np.ndarray) -> np.ndarray:

@@ -8,7 +8,9 @@ import numpy as np
 from engine.analysis.ensemble_search import Chosen
 from engine.evolution.species import Genomes
 from engine.evolution.survival import fittest
-from engine.tabular.gauge import Gauge, fingerprints
+from engine.kernels import kernel
+from engine.tabular.gauge import Gauge
+from engine.tabular.memory import fingerprints
 
 CANDIDATES = 32
 FRONT = 8  # the first few are always candidates: elites, or the last ensemble that survived
@@ -31,7 +33,7 @@ def choose_ensemble(
 ) -> Pool:
     individuals = candidates(genomes, fitness, size, front)
     codes = gauge.codes(genomes.take(individuals, 0))
-    distinct = _first_of_each(fingerprints(codes))
+    distinct = _first_of_each(fingerprints(codes), size, 0, 0)
     individuals, codes = individuals[distinct], codes[distinct]
     mates, count = all_pairs(len(codes)), len(codes)
     pairs = gauge.of_pairs(gauge.planes(codes), mates)
@@ -42,22 +44,30 @@ def choose_ensemble(
 def candidates(genomes: Genomes, fitness: np.ndarray, size: int, front: int) -> np.ndarray:
     """Half are the fittest. The rest are evenly spread, which is a random share, since children
     are born in random order: a model that is useless alone may complete another."""
-    count = len(fitness)
-    top = fittest(fitness, min(2 * size, count))
+    top = fittest(fitness, min(2 * size, len(fitness)))
     top = top[np.argsort(-fitness[top], kind="stable")]
-    spread = np.arange(0, count, max(count // size, 1))
-    looked_at = np.concatenate([top, np.arange(min(front, count)), spread, top])
-    keys = fingerprints(genomes.take(looked_at[: -len(top)], 0))
-    keys = np.concatenate([keys, keys[: len(top)]])
-    order = _first_of_each(keys[: len(top)])[: size // 2] + list(range(len(top), len(keys)))
-    return looked_at[order][_first_of_each(keys[order])[:size]]
+    looked_at = np.concatenate([top, _front_and_spread(len(fitness), size, front), top])
+    keys = fingerprints(genomes.take(looked_at, 0))
+    return looked_at[_first_of_each(keys, size, len(top), size // 2)]
 
 
-def _first_of_each(keys: np.ndarray) -> list[int]:
-    first: dict[int, int] = {}
-    for place, key in enumerate(keys.tolist()):
-        first.setdefault(key, place)
-    return list(first.values())
+@lru_cache(maxsize=8)
+def _front_and_spread(count: int, size: int, front: int) -> np.ndarray:
+    return np.concatenate([np.arange(min(front, count)), np.arange(0, count, count // size or 1)])
+
+
+@kernel
+def _first_of_each(keys: np.ndarray, most: int, leading: int, most_leading: int) -> np.ndarray:
+    """The places of distinct keys, of which only so many may be among the leading ones."""
+    places, found = np.empty(most, np.int64), 0
+    for place in range(len(keys)):
+        wanted = found < (most_leading if place < leading else most)
+        for earlier in range(found if wanted else 0):
+            wanted &= keys[places[earlier]] != keys[place]
+        if wanted:
+            places[found] = place
+            found += 1
+    return places[:found]
 
 
 @lru_cache(maxsize=64)

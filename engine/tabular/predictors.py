@@ -9,10 +9,14 @@ import numpy as np
 
 from engine.ensembles.learners.base import Fitted
 from engine.ensembles.sample import Sample
+from engine.evolution.lexicase import near_the_least
 from engine.evolution.species import Genomes, Species
+from engine.randomness import Stream, generator
 
 if TYPE_CHECKING:
     from engine.tabular.gauge import Gauge
+
+CASES = 256
 
 
 class Predictors(Species):
@@ -41,6 +45,15 @@ class Predictors(Species):
     def member(self, genome: np.ndarray) -> Fitted:
         """What an ensemble's read-out is given: its predictions are the individual's `outputs`."""
         return self.fitted(genome)
+
+    def passes(self, genomes: Genomes, random: Stream) -> np.ndarray:
+        """bool (individuals, cases), for lexicase selection: who gets a few training rows right."""
+        sample = self.sample
+        rows = generator(random).choice(len(sample), min(len(sample), CASES), replace=False)
+        outputs = self.outputs(genomes, self.prepare(sample.values[rows]))
+        if sample.classes:
+            return outputs == sample.target[rows]
+        return near_the_least(np.abs(outputs - sample.target[rows]))
 
     def uses(self, genomes: Genomes) -> dict[str, np.ndarray]:
         """For each function or other building block, a mask of the individuals that hold it."""

@@ -139,13 +139,16 @@ class TableEvolution(Evolution):
         model, predicted = (
             (ending.best, together) if self.spec.ensemble_predicts else (champion, alone)
         )
-        scored = {
+        scored: dict[str, Any] = {
             "train_error": error_of(model.predict(train.values), train.target),
             "test_error": error_of(predicted, actual),
             **({} if train.classes else {"test_r2": r_squared(predicted, actual)}),
             "individual_test_error": error_of(alone, actual),
             "ensemble_test_error": error_of(together, actual),
         }
+        if len(answers) > 1:
+            own = int(self.spec.ensemble_predicts)
+            scored["fold_errors"] = [error_of(fold[own], fold[2]) for fold in answers[1:]]
         return Finished(**vars(state), predictor=champion, ending=ending, scored=scored)
 
     def _outcome(self, state: Generation) -> tuple[Fitted, Ending]:
@@ -170,7 +173,7 @@ class TableEvolution(Evolution):
 
     def report(self, state: Generation) -> Record:
         report = super().report(state) | {
-            "gauge": self.species.gauge.record(self.fold.encoding.classes),
+            "gauge": self.species.gauge.record(self.fold.encoding.classes, state.best_genome),
             "terminals": self.fold.terminals,
             "mutation_names": list(getattr(self.species, "mutation_names", ())),
         }

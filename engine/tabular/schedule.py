@@ -20,7 +20,7 @@ class Schedule(Cadence):
         self.interval = interval or 2 ** math.ceil(math.log2(max(10 * cost, 1)))
         small = interval is None and children * (rows + 150) <= SMALL_RUN
         self.opening = OPENING_GENERATIONS if small else 0
-        self.early = () if interval else (self.interval // 16, self.interval // 4)
+        self.early = () if interval else (self.interval // 4,)
 
     def due(self, generation: int) -> bool:
         parents = generation - 1

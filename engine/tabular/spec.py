@@ -22,8 +22,11 @@ if TYPE_CHECKING:
 TABLE_SELECTIONS = Registry(  # schemes that look at outputs row by row
     "table_selections",
     pair_information="engine.tabular.pair_selection:PairInformation",
+    lexicase="engine.evolution.lexicase:Lexicase",
 )
 TABLE_SURVIVALS = Registry("table_survivals", ensemble="engine.tabular.survival:EnsembleSurvival")
+MAX_LEXICASE_POPULATION = 50_000  # each choice filters the whole population
+MAX_CLASSES, MAX_DAYS = 255, 7
 MAX_PAIRED_POPULATION = 100_000
 
 
@@ -107,6 +110,7 @@ class TableSpec(EvolutionSpec):
             raise InputError("give either a problem or a table, not both.", "problem")
         if self.problem is None and table is None:
             raise InputError('give a table, or a problem such as {"name": "iris"}.', "problem")
+        self._check_lexicase()
         if outline := self.outline(table):
             with naming_the_field("validation"):
                 self.validation.check(outline)
@@ -127,16 +131,37 @@ class TableSpec(EvolutionSpec):
             reason = f"pair selection works for at most {MAX_PAIRED_POPULATION:,} individuals."
             raise InputError(reason, "population")
 
+    def check_classes(self, table: Outline) -> None:
+        if table.task == "classification" and not 2 <= table.classes <= MAX_CLASSES:
+            raise InputError(
+                f"The target {table.target!r} needs 2 to {MAX_CLASSES} classes, and it has "
+                f"{table.classes:,}. Choose another target."
+            )
+
+    def check_time(self, table: Outline | None) -> None:
+        if (days := self.estimate_seconds(table) / 86_400) > MAX_DAYS and not self.max_seconds:
+            raise InputError(
+                f"this would take about {days:,.0f} days, and the limit is {MAX_DAYS}. "
+                "Use fewer, or set max_seconds.",
+                "generations",
+            )
+
+    def _check_lexicase(self) -> None:
+        breeding = self.population // (self.islands.count if self.islands else 1)
+        if self.selection.name == "lexicase" and breeding > MAX_LEXICASE_POPULATION:
+            reason = (
+                f"lexicase selection works for at most {MAX_LEXICASE_POPULATION:,} individuals."
+            )
+            raise InputError(reason, "population")
+
     def _refuse_information(self) -> None:
         asked = {
             "fitness": self.by_information,
             "selection": self.selection.name == "pair_information",
             "survival": self.survival.name == "ensemble",
             "terminals": self.terminals == "information",
+            "function_choice": getattr(self, "function_choice", "") == "information",
             "ensemble": self.ensemble_predicts,
         }
         for key in filter(asked.get, asked):
-            reason = (
-                f"information is measured on the rows of a table; {self.problem.name} has none."
-            )
-            raise InputError(reason, key)
+            raise InputError("information needs rows, and this problem has none.", key)

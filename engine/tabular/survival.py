@@ -8,7 +8,7 @@ from pydantic import Field
 from engine.evolution.lineage import Brood
 from engine.evolution.species import Species
 from engine.evolution.survival import Survival, fittest
-from engine.tabular.gauge import fingerprints
+from engine.tabular.memory import fingerprints
 from engine.tabular.pool import FRONT, choose_ensemble
 from engine.tabular.predictors import Predictors
 
@@ -19,7 +19,7 @@ class EnsembleSurvival(Survival):
     title: ClassVar[str] = "The best ensemble, then the fittest"
     name: Literal["ensemble"] = "ensemble"
     candidates: int = Field(
-        64, ge=16, le=1024, description="Distinct individuals that the search for it looks at."
+        200, ge=16, le=1024, description="Distinct individuals that the search for it looks at."
     )
 
     def choose(self, species: Species, brood: Brood, size: int) -> np.ndarray:

@@ -63,7 +63,7 @@ class TableView(GenerationView):
         return Individuals(
             rows.get("codes", withheld)[places].astype(np.int32),
             rows.get("target", withheld[0]).astype(np.int32),
-            [f"#{individual + 1}" for individual in individuals],
+            [f"#{individual}" for individual in individuals],
             pool["information"]["available"],
             gauge["note"],
             individuals,

@@ -26,6 +26,9 @@ class Scene:
     member: int | None = None  # counted from 1
     baseline: Result | None = None
     complete: bool = True  # False if the data is only for drawing, where a sample will do
+    pair: tuple[int, int] | None = None  # two individuals, from a click on a matrix
+    # The runs that differ from this one only in a swept key, itself among them.
+    arms: Callable[[str], list[Result]] = field(default=lambda key: [])
     _shared: dict[str, Any] = field(default_factory=dict)
 
     def once(self, key: str, make: Callable[[], Any]) -> Any:
@@ -54,9 +57,11 @@ class Chart(ABC):
     reading: ClassVar[str]  # one sentence on how to read it
     formula: ClassVar[tuple[str, ...]]  # lines of LaTeX
     needs: ClassVar[tuple[str, ...]] = ()  # history columns
-    follows: ClassVar[tuple[str, ...]] = ()  # what else it depends on: step, schema, member
+    follows: ClassVar[tuple[str, ...]] = ()  # what else it depends on: step, schema, member, pair
     per_row: ClassVar[bool] = False  # it discloses single rows of a table
     wide: ClassVar[bool] = False
+    download: ClassVar[tuple[str, str] | None] = None  # a file beside the CSV: URL name, label
+    compares: ClassVar[str] = ""  # a spec key: pages show it only in a sweep over that key
     least_steps: ClassVar[int] = 1  # 2 for what means nothing for a single model
 
     def applies(self, result: Result) -> bool:

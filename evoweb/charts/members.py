@@ -32,7 +32,8 @@ def _distinct(labels: list[str]) -> list[str]:
 
 def _measures(data: Data, prefix: str = "") -> list[d.Trace]:
     traces = d.lines(data, {prefix + key: name for key, name in MEASURES.items()})
-    traces[-1]["line"]["dash"] = "dot"  # adjusted NI often lies right on NI
+    for trace in traces[1::2]:  # each often lies right on the one before
+        trace["line"]["dash"] = "dot"
     return traces
 
 
@@ -64,7 +65,10 @@ class MemberMatrix(Chart):
         if len(names) < len(ensemble.names):
             note += f" {len(names)} evenly spread members of {len(ensemble.names):,}."
         axis = d.axis("Member, grouped by likeness", type="category", nticks=20)
-        return d.square(trace, axis, axis, note)
+        figure = d.square(trace, axis, axis, note)
+        if hasattr(ensemble, "individuals"):  # of a population: a click shows that pair
+            figure["layout"]["meta"]["cells"] = ensemble.individuals[ensemble.order].tolist()
+        return figure
 
 
 class MemberInformation(MemberMatrix):
@@ -93,7 +97,7 @@ class CombinedInformation(Chart):
         "Sufficiency is how much of what can be known the prediction holds, and necessity how "
         "much of the prediction is about the target; 1 is perfect."
     )
-    formula, needs, least_steps = DEFINITIONS, ("ensemble_ni",), 2
+    formula, needs, least_steps = DEFINITIONS, ("round", "ensemble_ni"), 2
 
     def data(self, scene: Scene) -> Data:
         entropies = ["residual_entropy", "excess_entropy"]

@@ -167,6 +167,31 @@ PRESETS = {
         },
         tab="price",
     ),
+    "lowpass_filter": Preset(
+        "Circuits",
+        "Koza's low-pass filter",
+        "Can evolution beat the textbook filter?",
+        "Programs grow a bare wire into a filter. Press Play to see the response fall into line, "
+        "and compare the parts with the Butterworth ladder's 13.",
+        {"method": "gp", "problem": {"name": "lowpass_filter"}},
+    ),
+    "highpass_filter": Preset(
+        "Circuits",
+        "A high-pass filter on islands",
+        "Do islands find different circuits?",
+        "Four islands design apart and trade their best. The Model tab has the schematic of each "
+        "generation, and its SPICE netlist.",
+        {"method": "gp", "problem": {"name": "highpass_filter"}, "islands": {"interval": 20}},
+    ),
+    "bandpass_filter": Preset(
+        "Circuits",
+        "A band-pass filter",
+        "What circuit passes just one octave?",
+        "Watch the schematic grow until it meets the goal, and then shed parts. Press Adjust to "
+        "type frequencies and tolerances of your own.",
+        {"method": "gp", "problem": {"name": "bandpass_filter"}},
+        tab="model",
+    ),
     "textbook_gabil": Preset(
         "Rule sets",
         "The textbook GABIL",
@@ -210,6 +235,79 @@ PRESETS = {
         "which evolution can climb.",
         {"method": "baldwin", "problem": {"name": "hinton_nowlan"}},
         sweep={"learning": ["baldwinian", "lamarckian", "none"]},
+    ),
+    "mates": Preset(
+        "Selection by information",
+        "Mates that complete each other",
+        "Who should mate with whom?",
+        "No column says anything about x1 x2 + x3 x4 + x5 x6 alone. Step through the generations, "
+        "and click the bright cells: pairs become products, and products become the sum.",
+        {
+            "method": "gp",
+            "problem": {"name": "sum_of_products", "columns": 12},
+            "functions": ["add", "sub", "mul"],
+            "constants": False,
+            "selection": {"name": "pair_information"},
+            "crossover": {"name": "join", "rate": 0.9},
+            "population": 150,
+            "min_initial_depth": 0,
+            "max_initial_depth": 0,
+        },
+        tab="information",
+    ),
+    "xor_ensemble": Preset(
+        "Selection by information",
+        "XOR among decoys",
+        "Can useless programs make the best ensemble?",
+        "These programs can only add, so the fittest copy decoys that are right three times in "
+        "four. The ensemble takes programs that score no better than chance, and reaches 95%.",
+        {
+            "method": "gp",
+            "problem": {"name": "noisy_xor", "decoys": 10, "decoy_accuracy": 0.75, "noise": 0.05},
+            "functions": ["add", "sub"],
+            "survival": {"name": "ensemble"},
+            "population": 200,
+            "generations": 10,
+            "min_initial_depth": 0,
+            "max_initial_depth": 2,
+        },
+        tab="information",
+    ),
+    "card_mohan": Preset(
+        "Selection by information",
+        "Card and Mohan's method",
+        "Is information inherited?",
+        "NI is the fitness, and pairs are drawn by roulette on their joint NI. Compare the paper's "
+        "prediction with what happened; the Population tab has the heritability.",
+        {
+            "method": "gp",
+            "problem": {"name": "multiplexer"},
+            "fitness": "information",
+            "selection": {"name": "pair_information", "scheme": "roulette"},
+            "crossover": {"name": "join", "rate": 0.7},
+            "population": 128,
+            "generations": 40,
+            "min_initial_depth": 0,
+            "max_initial_depth": 2,
+        },
+        tab="price",
+    ),
+    "terminals": Preset(
+        "Selection by information",
+        "Choosing columns and functions",
+        "Which building blocks matter?",
+        "Five of 25 columns make the target. Columns and functions are chosen by the information "
+        "that they bring, before the run begins.",
+        {
+            "method": "gp",
+            "problem": {"name": "friedman1", "decoys": 20},
+            "terminals": "information",
+            "function_choice": "information",
+            "population": 300,
+            "generations": 40,
+            "study_interval": 2,
+        },
+        tab="information",
     ),
     "bagging": Preset(
         "Ensemble",

@@ -1,15 +1,20 @@
 """A stored run as charts see it, for the pages and the API."""
 
+from functools import cache, partial
+
 from django.http import Http404
 
 from engine.errors import InputError
+from engine.result import Result
 from evoweb import charts
 from evoweb.charts.chart import Chart, Scene
 from evoweb.experiments import stored
 from evoweb.experiments.models import Run
 
 
-def scene_of(run: Run, step: int | None, schema: str | None, member: int | None) -> Scene:
+def scene_of(
+    run: Run, step: int | None, schema: str | None, member: int | None, pair: str | None = None
+) -> Scene:
     """Without a step, the latest."""
     result = stored.result(run)
     if result is None:
@@ -23,7 +28,32 @@ def scene_of(run: Run, step: int | None, schema: str | None, member: int | None)
         schema,
         member,
         stored.result(baseline) if baseline else None,
+        pair=_two_numbers(pair) if pair else None,
+        arms=cache(partial(_arms, run)),
     )
+
+
+def _arms(run: Run, key: str) -> list[Result]:
+    """One for each value of a swept key, alike in all else. Those without results are left out."""
+    if key not in run.arm:
+        return []
+    runs = run.experiment.runs.filter(replicate=run.replicate, is_baseline=False)
+    alike = {
+        repr(arm[key]): pk
+        for pk, arm in runs.values_list("pk", "arm")
+        if arm | {key: None} == run.arm | {key: None}
+    }
+    return [
+        found for other in runs.filter(pk__in=alike.values()) if (found := stored.result(other))
+    ]
+
+
+def _two_numbers(text: str) -> tuple[int, int]:
+    try:
+        first, second = map(int, text.split("-"))
+    except ValueError:
+        raise Http404("A pair is the numbers of two individuals, such as 3-17.") from None
+    return first, second
 
 
 def chart_of(scene: Scene, name: str) -> Chart:

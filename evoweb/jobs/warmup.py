@@ -29,6 +29,8 @@ SPECS: list[dict[str, Any]] = [
     {"method": "gp", "generations": 2, "population": 50, "problem": "friedman1"},
     {"method": "gp", "generations": 2, "problem": "multiplexer", "schemata": ["a0"]},
     {"method": "gp", "generations": 1, "problem": "block_stacking"},
+    {"method": "gp", "generations": 1, "population": 50, "problem": "lowpass_filter"},
+    {"method": "gp", "generations": 1, "problem": "parity", "selection": "pair_information"},
     {"method": "hill_climbing", "max_evaluations": 100},
     {"method": "ga", "generations": 3, "problem": "trap"},
     {"method": "tree", "problem": "diabetes"},

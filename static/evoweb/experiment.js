@@ -76,7 +76,7 @@ function showControls() {
   byId("play").textContent = playing ? "Stop" : "Play";
   for (const card of visibleCards()) {
     moveCursor(card.querySelector(".plot"), step);
-    card.querySelector("footer a[download]").search = query(card.dataset.follows);
+    for (const link of card.querySelectorAll("footer a[download]")) link.search = query(card.dataset.follows);
   }
 }
 

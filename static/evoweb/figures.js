@@ -60,6 +60,7 @@ export async function drawFigure(plot, figure, view = "") {
   plot.style.minWidth = meta.width ? `${meta.width}px` : "";
   template ??= themeTemplate();
   const layout = { ...structuredClone(figure.layout), template, uirevision: `view ${view}` };
+  if (meta.ink) recolour(layout.images[0], meta.ink, getComputedStyle(plot).color);
   await Plotly.react(plot, figure.data, layout, CONFIG);
   if (isNew && meta.cursor) addCursor(plot);
   if (isNew && meta.members) plot.on("plotly_click", ({ points }) => chooseMember(plot, points[0].pointNumber + 1));
@@ -89,6 +90,11 @@ function typeset({ equations = [], downloads = [] }) {
     links.append(Object.assign(document.createElement("a"), link));
   }
   return blocks.length ? [...blocks, links] : [];
+}
+
+// A picture is a document of its own, which the page's styles do not reach.
+function recolour(image, from, to) {
+  image.source = image.source.replaceAll(encodeURIComponent(from), encodeURIComponent(to));
 }
 
 function asTable({ header, cells }, { wraps, action }) {

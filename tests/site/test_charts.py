@@ -31,10 +31,16 @@ CASES = {
     "hill climbing": {"method": "hill_climbing", "generations": 3},
     "islands": GA | {"islands": {"count": 3, "interval": 2}},
     "many islands": GA | {"islands": {"count": 9, "interval": 2, "migrants": 1}},
+    "programs": {"method": "gp", "problem": "friedman1", "population": 30, "generations": 3},
+    "stackers": {"method": "gp", "problem": "block_stacking", "generations": 1, "schemata": ["CS"]},
+    "by information": {"method": "gp", "problem": "friedman1", "population": 30, "generations": 2}
+    | dict.fromkeys(["fitness", "terminals", "function_choice"], "information")
+    | {"selection": "pair_information", "survival": "ensemble", "ensemble": {"epsilon": 0.5}},
     "gabil": {"method": "gabil", "problem": "iris", "population": 30, "generations": 3},
     "networks": {"method": "baldwin", "population": 20, "generations": 3, "change_at": 2},
     "needle": {"method": "baldwin", "problem": "hinton_nowlan", "generations": 3},
     "rules in bags": {"method": "bagging", "problem": "iris", "members": 2, "learner": "gabil"},
+    "circuits": {"method": "gp", "problem": "bandpass_filter", "population": 50, "generations": 2},
     "tree": {"method": "tree", "problem": "iris"},
     "bagging": {"method": "bagging", "problem": "wine", "members": 6, "prune": True},
     "regression": {"method": "bagging", "problem": "diabetes", "members": 3, "learner": "linear"},

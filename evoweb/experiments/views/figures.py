@@ -15,6 +15,7 @@ from evoweb.charts.chart import Figure, Scene
 from evoweb.charts.export import csv_pieces
 from evoweb.experiments import actions
 from evoweb.experiments.models import Run
+from evoweb.experiments.netlists import netlist_file
 from evoweb.experiments.scenes import chart_of, scene_of
 from evoweb.jobs.models import Status
 from evoweb.jobs.wakeups import worker_alive
@@ -48,6 +49,11 @@ def chart_csv(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
     return StreamingHttpResponse(csv_pieces(data), headers=headers)
 
 
+@require_safe
+def netlist(request: HttpRequest, pk: int) -> HttpResponse:
+    return netlist_file(owned(request, Run, pk), _integer(request.GET.get("step")))
+
+
 @require_POST
 def replay(request: HttpRequest, pk: int) -> HttpResponse:
     run, step = owned(request, Run, pk), _integer(request.POST.get("step")) or 0
@@ -66,7 +72,8 @@ def replay(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _scene(request: HttpRequest, pk: int) -> Scene:
     step, member = (_integer(request.GET.get(key)) for key in ("step", "member"))
-    return scene_of(owned(request, Run, pk), step, request.GET.get("schema"), member)
+    schema, pair = request.GET.get("schema"), request.GET.get("pair")
+    return scene_of(owned(request, Run, pk), step, schema, member, pair)
 
 
 def _integer(text: str | None) -> int | None:

@@ -1,0 +1,138 @@
+"""Price's equation for the size and the NI of individuals that predict a table."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Chart, Data, Figure, Scene
+from evoweb.charts.price import EQUATION, PREDICTION, TERMS
+from evoweb.charts.studies import estimate, interval_note, studied_lines
+
+
+def _terms(trait: str) -> dict[str, str]:
+    return {f"{column}[{trait}]": name for column, name in TERMS.items()}
+
+
+class SizePrice(Chart):
+    tab, title = "price", "What changed mean size"
+    reading = (
+        "Summed over the run. Bloat shows as selection or survival above zero: the larger are "
+        "favoured, whether or not the operators add anything."
+    )
+    formula, needs = (r"F = \text{size}", *EQUATION), ("change[size]",)
+
+    def data(self, scene: Scene) -> Data:
+        terms, size = scene.history(*_terms("size")), scene.result.history["mean_size"]
+        sums = {f"summed_{name}": np.nancumsum(terms[name]) for name in list(terms)[1:]}
+        return terms | sums | {"observed_change": size - size[0]}
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = d.lines(data, {f"summed_{key}": name for key, name in _terms("size").items()})
+        x = data[scene.step_name]
+        traces.append(d.line(x, data["observed_change"], "Observed change", d.GREY, dash="dot"))
+        return d.over_steps(traces, scene.step_name, "Change in mean size since the start")
+
+
+class NIPrice(Chart):
+    tab, title = "price", "What changed mean NI"
+    reading = (
+        "The same equation with an individual's NI as the trait, whatever the fitness: the terms "
+        "add up to the observed change."
+    )
+    formula, needs = (r"F = \mathrm{NI}", *EQUATION), ("change[ni]",)
+
+    def data(self, scene: Scene) -> Data:
+        terms = [name for name in _terms("ni") if "migration" not in name]
+        return scene.history(*terms, "change[ni]", "mean_ni")
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = studied_lines(data, _terms("ni") | {"change[ni]": "Observed change"})
+        traces[-1]["line"] |= {"color": d.GREY, "dash": "dot"}
+        y = "Change in mean NI (a generation)"
+        return d.over_steps(traces, scene.step_name, y, interval_note(scene))
+
+
+class InformationByForce(Chart):
+    tab, title = "price", "The information that each force gains or loses"
+    reading = (
+        "Means over the measured generations: a force helps by adding information about the "
+        "target, or by removing excess entropy."
+    )
+    formula = (r"F = I(Y; Z) \quad \text{or} \quad F = H(Z | Y)", *EQUATION)
+    needs, least_steps = ("change[information]",), 2
+
+    def data(self, scene: Scene) -> Data:
+        history = scene.result.history
+        forces = {key: name for key, name in TERMS.items() if f"{key}[information]" in history}
+        means = {
+            trait: np.array([np.nanmean(history[f"{key}[{trait}]"]) for key in forces])
+            for trait in ("information", "excess_entropy")
+        }
+        return {"force": np.array(list(forces.values()))} | means
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = [
+            d.bars(data["force"], data["information"], "Information about the target", d.BLUE),
+            d.bars(data["force"], data["excess_entropy"], "Excess entropy", d.ORANGE),
+        ]
+        return d.figure(traces, "Force", "Bits an individual, a generation", interval_note(scene))
+
+
+class Predicted(Chart):
+    tab, formula, needs = "price", PREDICTION, ("predicted_change[ni]",)
+    reading = (
+        "From probe matings, with bands of two standard errors: covariance and search bias add up "
+        "to the prediction, and drift scatters the observed dots around it."
+    )
+    trait: ClassVar[str]
+    unit: ClassVar[str]
+    parts = {"covariance": "Covariance", "bias": "Search bias", "change": "Predicted change"}
+
+    def data(self, scene: Scene) -> Data:
+        names = [f"predicted_{part}{error}" for part in self.parts for error in ("", "_error")]
+        return scene.history(*(f"{name}[{self.trait}]" for name in [*names, "observed_change"]))
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = []
+        for (part, name), colour in zip(self.parts.items(), d.PALETTE, strict=False):
+            columns = (f"predicted_{part}{error}[{self.trait}]" for error in ("", "_error"))
+            traces += estimate(data, next(columns), next(columns), name, colour)
+        traces.append(_observed(data, f"observed_change[{self.trait}]"))
+        y = f"Children's mean {self.unit} less parents'"
+        return d.over_steps(traces, scene.step_name, y, interval_note(scene))
+
+
+class PredictedNI(Predicted):
+    title, trait, unit = "NI: predicted against observed", "ni", "NI"
+
+
+class PredictedSize(Predicted):
+    title, trait, unit = "Size: predicted against observed", "size", "size"
+
+
+class PairPrediction(Chart):
+    tab, title = "price", "Card and Mohan's prediction"
+    reading = (
+        "The paper follows the mean joint NI of pairs, and supposes that children inherit their "
+        "parents' joint NI; the gap to the dots is what that leaves out."
+    )
+    formula = (
+        r"\Delta \bar{w}_2 \approx \mathrm{Cov}(\phi, v) \qquad \phi \approx w_2",
+        r"v = w_2 / \bar{w}_2 \text{ under roulette, else the pair's relative rate of mating}",
+    )
+    needs = ("pair_ni_predicted_change", "pair_ni_observed_change", "parents_pair_ni")
+
+    def data(self, scene: Scene) -> Data:
+        return scene.history(*self.needs)
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        traces = studied_lines(data, {"pair_ni_predicted_change": "Predicted"})
+        traces.append(_observed(data, "pair_ni_observed_change"))
+        y = "Change in mean joint NI (a generation)"
+        return d.over_steps(traces, scene.step_name, y, interval_note(scene))
+
+
+def _observed(data: Data, column: str) -> d.Trace:
+    known = np.isfinite(data[column])
+    return d.points(next(iter(data.values()))[known], data[column][known], "Observed", d.GREY)
