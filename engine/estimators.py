@@ -4,6 +4,7 @@ Each fits on every row that it is given. NaN is a blank, and a DataFrame's text 
 columns are categories.
 """
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
+from engine.data.encoding import Encoding
 from engine.data.table import Table
-from engine.result import run
+from engine.result import Result, run
 
 
 class EngineEstimator(BaseEstimator):
@@ -34,9 +36,24 @@ class EngineEstimator(BaseEstimator):
         spec = {key: value for key, value in self.get_params(False).items() if value is not None}
         spec["seed"] = int(check_random_state(spec.pop("random_state", None)).randint(2**31))
         table = Table(frame.assign(y=self._target(y)), "y")
-        result = run(spec | {"method": self.method, "validation": "none"}, table)
-        self.model_, self.history_, self.summary_ = result.model, result.history, result.summary
+        self._keep(run(spec | {"method": self.method, "validation": "none"}, table))
         return self
+
+    def _keep(self, result: Result) -> None:
+        self.model_, self.history_, self.summary_ = result.model, result.history, result.summary
+
+    def _named_encoding(self) -> Encoding:
+        """With the frame's column names and the real labels."""
+        encoding = self.model_.encoding
+        names = dict(
+            zip(encoding.names, getattr(self, "feature_names_in_", encoding.names), strict=True)
+        )
+        return replace(
+            encoding,
+            columns={names[name]: known for name, known in encoding.columns.items()},
+            classes=getattr(self, "classes_", np.array(None)).tolist(),
+            with_blanks=[names[name] for name in encoding.with_blanks],
+        )
 
     def _target(self, y: np.ndarray) -> Any:
         return y.astype(np.float64)
@@ -184,3 +201,107 @@ class OutputCodeClassifier(LabelClassifier):
     ) -> None:
         self.members, self.learner, self.code = members, learner, code
         self.prune, self.random_state = prune, random_state
+
+
+class _Symbolic(EngineEstimator):
+    """After fitting, `formula_` is the chosen formula's text, and `front_` lists all sizes."""
+
+    method = "gp"
+
+    def __init__(
+        self,
+        functions: Any = None,
+        *,
+        population: int = 1000,
+        generations: int = 100,
+        max_size: int = 50,
+        max_seconds: float | None = None,
+        parsimony: float = 1.0,
+        tune_constants: bool | None = None,
+        selection: Any = None,
+        crossover: Any = None,
+        mutation: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.functions, self.population, self.generations = functions, population, generations
+        self.max_size, self.max_seconds, self.parsimony = max_size, max_seconds, parsimony
+        self.tune_constants, self.selection = tune_constants, selection
+        self.crossover, self.mutation, self.random_state = crossover, mutation, random_state
+
+    def _keep(self, result: Result) -> None:
+        super()._keep(result)
+        named = self._named_encoding()
+        front = result.at(-1).front
+        self.front_ = [replace(one, model=replace(one.model, encoding=named)) for one in front]
+        self.choice_ = next(one for one in self.front_ if one.chosen)
+        self.formula_ = "; ".join(self.choice_.lines)
+
+    def export(self, form: str) -> str:
+        """The formula as "python", "latex", "sympy" or "json", with the frame's column names."""
+        check_is_fitted(self)
+        return self.choice_.model.export(form)
+
+
+class SymbolicRegressor(EngineRegressor, _Symbolic):
+    """A formula for a number, found by genetic programming."""
+
+
+class SymbolicClassifier(EngineClassifier, _Symbolic):
+    """A formula for each class's score, found by genetic programming."""
+
+
+class GabilClassifier(EngineClassifier):
+    """An evolved list of IF-THEN rules. After fitting, `rules_` holds its sentences."""
+
+    method = "gabil"
+
+    def __init__(
+        self,
+        *,
+        population: int = 500,
+        generations: int = 300,
+        condition_cost: float | None = None,
+        max_rules: int | None = None,
+        intervals: int = 16,
+        add_alternative: float | None = None,
+        drop_condition: float | None = None,
+        selection: Any = None,
+        mutation: Any = None,
+        max_seconds: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.population, self.generations, self.max_seconds = population, generations, max_seconds
+        self.condition_cost, self.max_rules, self.intervals = condition_cost, max_rules, intervals
+        self.add_alternative, self.drop_condition = add_alternative, drop_condition
+        self.selection, self.mutation, self.random_state = selection, mutation, random_state
+
+    def _keep(self, result: Result) -> None:
+        super()._keep(result)
+        self.rules_ = self.model_.members[0].draw(self._named_encoding(), None).lines
+
+
+class _Baldwin(EngineEstimator):
+    method = "baldwin"
+
+    def __init__(
+        self,
+        learning: str = "baldwinian",
+        *,
+        population: int = 200,
+        generations: int = 150,
+        learning_cost: float = 0.05,
+        network: Any = None,
+        max_seconds: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.learning, self.learning_cost, self.network = learning, learning_cost, network
+        self.population, self.generations = population, generations
+        self.max_seconds, self.random_state = max_seconds, random_state
+
+
+class BaldwinClassifier(EngineClassifier, _Baldwin):
+    """The fittest evolved network, at the end of its life."""
+
+
+class BaldwinRegressor(EngineRegressor, _Baldwin):
+    """The fittest evolved network for a number, at the end of its life."""

@@ -1,5 +1,7 @@
 """A population of programs: its error, its size, and the subtrees that it shares."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from engine.result import Result
@@ -87,7 +89,7 @@ class CommonSubtrees(ProgramChart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         if not len(data["pattern"]):
             return d.nothing("No two programs share a subtree here. Try another generation.")
-        follow = {"label": "Follow", "form": "follow", "name": "schema"}
+        follow = {"label": "Follow", "input": "new-schema"}
         action = follow | {"values": data["pattern"].tolist()}
         return d.table(data, self.headings, "Constants and weights are ignored.", action=action)
 
@@ -99,6 +101,7 @@ class FittestProgram(ProgramChart):
         "green leaves are inputs."
     )
     formula = FITNESS
+    needs: ClassVar[tuple[str, ...]] = ("best_error",)
     follows, wide = ("step",), True
 
     def data(self, scene: Scene) -> Data:

@@ -17,14 +17,16 @@ _SYMBOL = MAX_SYMBOLS - 1
 ROOT = 1
 
 
-def inner(*liberties: str) -> Callable[[Function], Function]:
+def inner(*liberties: str, inline: bool = False) -> Callable[[Function], Function]:
     """For a helper that only kernels call and that allocates nothing.
 
     It then counts no references, which would cost more than the work on a small tree.
     `liberties` are LLVM's fast-math flags.
     """
     options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiler = numba.njit(error_model="numpy", fastmath=set(liberties), **options)
+    compiler = numba.njit(
+        error_model="numpy", fastmath=set(liberties), forceinline=inline, **options
+    )
     return lambda function: cast(Function, compiler(function))
 
 
@@ -69,22 +71,24 @@ def make_node(symbol: int, constant: float) -> int:
 def subtree_end(row: np.ndarray, start: int, arity: np.ndarray) -> int:
     needed = 1
     while needed:
-        needed += arity[symbol_of(row[start])] - 1
+        needed += arity[symbol_of(row[np.uint64(start)])] - 1
         start += 1
     return start
 
 
 @inner()
 def depth_of(row: np.ndarray, arity: np.ndarray, stack: np.ndarray) -> int:
-    height = 0
+    """The first two arguments are read without a branch, which a random tree would mispredict."""
+    top = 1
     for i in range(row[0], 0, -1):
-        deepest = -1
-        for _ in range(arity[symbol_of(row[i])]):
-            height -= 1
-            deepest = max(deepest, stack[height])
-        stack[height] = deepest + 1
-        height += 1
-    return stack[0]
+        arguments = arity[symbol_of(row[np.uint64(i)])]
+        first, second = stack[np.uint64(top)] + 1, stack[np.uint64(top - 1)] + 1
+        depth = max(first * (arguments > 0), second * (arguments > 1))
+        for further in range(2, arguments):
+            depth = max(depth, stack[top - further] + 1)
+        top += 1 - arguments
+        stack[np.uint64(top)] = depth
+    return stack[top]
 
 
 @inner()

@@ -57,6 +57,7 @@ class Fitter(NamedTuple):
 
 def working_space(capacity: int, targets: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     most = 1 + targets + capacity // 2 + 1 + MAX_NUDGES + 4
+    most += -most % 8 + 4  # whole vectors, and rows that do not share their place in the cache
     return np.zeros(most, np.int64), np.zeros(most), np.zeros((most, most))
 
 
@@ -133,7 +134,7 @@ def _fit_terms(row: np.ndarray, rows: Rows, tape: Tape, fitter: Fitter) -> float
             for k in range(targets):
                 coefficient = gram[first + term, 1 + k] if used else 0.0
                 if used and terms == 1:  # a term that is useless alone may still inform in a pair
-                    faint = 1e-6 * math.sqrt(rows.length * fitter.variance * gram[first, first])
+                    faint = 1e-6 * math.sqrt(abs(gram[1, 1]) * gram[first, first])
                     coefficient = faint if abs(coefficient) < faint else coefficient
                 row[place + kept * targets + k] = as_word(coefficient)
                 magnitude += coefficient**2 * norms[first + term]

@@ -14,18 +14,15 @@ LARGEST = 1e100  # sums of squares stay finite
 UNDEFINED = (-math.inf, math.inf)
 
 
-@inner()
+@inner(inline=True)
 def of_two(function: int, a: float, b: float, c: float, d: float) -> tuple[float, float]:
     """The range of function(x, y), for x in [a, b] and y in [c, d]."""
-    if function == f.ADD:
-        return a + c, b + d
-    if function == f.SUB:
-        return a - d, b - c
-    if function == f.DIV:
-        if c <= 1 / LARGEST and d >= -1 / LARGEST:
+    if function <= f.SUB:
+        return a + (c if function == f.ADD else -d), b + (d if function == f.ADD else -c)
+    if function <= f.DIV:
+        if (function == f.DIV) & (c <= 1 / LARGEST) & (d >= -1 / LARGEST):
             return UNDEFINED
-        c, d = 1 / d, 1 / c
-    if function in (f.MUL, f.DIV):
+        c, d = (1 / d, 1 / c) if function == f.DIV else (c, d)
         return min(min(a * c, a * d), min(b * c, b * d)), max(max(a * c, a * d), max(b * c, b * d))
     if function == f.MIN:
         return min(a, c), min(b, d)

@@ -1,6 +1,12 @@
 """Sums of products over the rows, and least squares on them by the sweep operator."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from engine.genomes.programs.nodes import inner
 from engine.genomes.programs.numeric.rows import BLOCK, Rows
@@ -52,6 +58,29 @@ def gather(tape: Tape, rows: Rows, vectors: np.ndarray, count: int, gram: np.nda
             gram[j, i] = gram[i, j]
 
 
+@intrinsic
+def _subtract_four(_context: Any, matrix: Any, into: Any, source: Any, factor: Any) -> Any:
+    """LLVM leaves loops as short as a sweep's unvectorised, so this spells the vector out."""
+    four = ir.VectorType(ir.DoubleType(), 4)
+
+    def write(context: Any, builder: Any, _signature: Any, given: Any) -> None:
+        data = context.make_array(matrix)(context, builder, given[0]).data
+        own, other = (
+            builder.bitcast(builder.gep(data, [place]), four.as_pointer()) for place in given[1:3]
+        )
+        factors = ir.Constant(four, None)
+        for lane in range(4):
+            factors = builder.insert_element(factors, given[3], ir.IntType(32)(lane))
+        product = builder.fmul(factors, builder.load(other, align=8))
+        builder.store(builder.fsub(builder.load(own, align=8), product), own, align=8)
+
+    return numba.void(matrix, numba.int64, numba.int64, numba.float64), write
+
+
+# matrix.flat[into:into + 4] -= factor * matrix.flat[source:source + 4]
+subtract_four = cast(Callable[[np.ndarray, int, int, float], None], _subtract_four)
+
+
 @inner("contract")
 def sweep(gram: np.ndarray, count: int, k: int) -> None:
     """Bring vector k into the regression, or take it out again.
@@ -59,15 +88,16 @@ def sweep(gram: np.ndarray, count: int, k: int) -> None:
     While it is in, gram[k, t] is its coefficient for target t, and gram[t, t] is what is left of
     that target's sum of squares.
     """
-    inverse, pivot, width = 1 / gram[k, k], np.uint64(k), np.uint64(count)
-    for j in range(width):
-        gram[pivot, j] *= inverse
+    inverse, pivot, width = 1 / gram[k, k], np.uint64(k), gram.shape[1]
+    for i in range(count):
+        if i != k:
+            factor = gram[np.uint64(i), pivot] * inverse
+            for j in range(0, count, 4):
+                subtract_four(gram, i * width + j, k * width + j, factor)
+            gram[np.uint64(i), pivot] = -factor
+    for j in range(count):
+        gram[pivot, np.uint64(j)] *= inverse
     gram[pivot, pivot] = inverse
-    for i in range(width):
-        if i != pivot:
-            factor, gram[i, pivot] = gram[i, pivot], 0.0
-            for j in range(width):
-                gram[i, j] -= factor * gram[pivot, j]
 
 
 @inner()

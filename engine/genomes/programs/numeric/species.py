@@ -25,7 +25,7 @@ from engine.models.formula.fitted import Formula
 from engine.randomness import SPLITTING, Stream, below, generator, stream
 
 TUNING_STEPS, POLISHING_STEPS = 4, 30
-TUNING_ROWS = BLOCK
+TUNING_ROWS, AUDITION_ROWS = 128, 256
 FEWEST_TO_SPLIT = 30  # with fewer training rows, the search needs them all
 MAX_CELLS = 2**26  # rows × inputs laid out at once
 _CHOICE_STEP = 2_000_003  # a step of the splitting stream that no split uses
@@ -55,15 +55,14 @@ class NumericPrograms(TablePrograms):
         self.affordable_rows = max(MAX_CELLS // (1 + len(inputs) + self.targets.count), BLOCK)
         self.shuffled, self.choice_rows = _split(sample, settings.choice_fraction, seed)
         self.search_rows = self.shuffled[: min(settings.max_search_rows, self.affordable_rows)]
-        self.rows, self.few = self._lay_out(self.search_rows), self._part(0)
+        self.rows, self.few, self.stage = (
+            self._lay_out(self.search_rows[:most]) for most in (None, TUNING_ROWS, AUDITION_ROWS)
+        )
         self.tape, self.fitter = self._tape(), self._fitter(self.rows)
 
     def _lay_out(self, rows: np.ndarray) -> Rows:
         targets = self.targets.encode(self.sample.target[rows])
         return self.layout.rows(self.sample.values[rows], targets)
-
-    def _part(self, start: int) -> Rows:
-        return self._lay_out(self.search_rows[start : start + TUNING_ROWS])
 
     def _tape(self) -> Tape:
         """The box is that of all training inputs, so no finalist fails on the rows kept back."""
@@ -91,7 +90,7 @@ class NumericPrograms(TablePrograms):
         return fit_programs(genomes, self.rows, self.tape, self.fitter)
 
     def audition(self, trials: Genomes, random: Stream) -> np.ndarray:
-        return fit_programs(trials.copy(), self.few, self.tape, self.fitter)[0]
+        return fit_programs(trials.copy(), self.stage, self.tape, self.fitter)[0]
 
     def learn(self, children: Genomes, scores: Scores, generation: int, random: Stream) -> None:
         tuned = np.ascontiguousarray(scores)

@@ -58,7 +58,7 @@ def slots_needed(capacity: int) -> int:
 @inner()
 def _find_terms(row: np.ndarray, tape: Tape, summed: bool) -> None:
     terms = needed = 0
-    for i in range(ROOT, ROOT + row[0]):
+    for i in range(np.uint64(ROOT), np.uint64(ROOT + row[0])):
         symbol = symbol_of(row[i])
         joins = (needed == 0) & summed & (symbol <= f.SUB)
         tape.nodes[i, STEP] = SUM if joins else 0
@@ -112,7 +112,7 @@ def write_tape(row: np.ndarray, tape: Tape, slots: int, summed: bool, keep_all: 
     return defined
 
 
-@inner()
+@inner(inline=True)
 def _range(
     row: np.ndarray, nodes: np.ndarray, values: np.ndarray, i: int, last: int
 ) -> tuple[float, float]:
@@ -131,21 +131,22 @@ def _range(
     return low, high
 
 
-@inner()
+@inner(inline=True)
 def locate(address: int, rows: Rows, block: int) -> np.uint64:
     """Unsigned, so that indexing need not test for a negative index."""
     return np.uint64(address + block * rows.stride * (address < rows.slots))
 
 
-@inner()
+@inner(inline=True)
 def block_length(rows: Rows, block: int) -> np.uint64:
     return np.uint64(min(BLOCK, rows.length - block * BLOCK))
 
 
 @inner("contract")
 def run_tape(tape: Tape, rows: Rows, block: int) -> None:
-    x, n = rows.buffer, block_length(rows, block)
-    for step in range(tape.counts[STEPS]):
+    x = rows.buffer
+    n = block_length(rows, block) + np.uint64(15) & ~np.uint64(15)  # no slow remainder to a loop
+    for step in range(np.uint64(tape.counts[STEPS])):
         function, out = tape.steps[step, FUNCTION], np.uint64(tape.steps[step, RESULT])
         a, u = locate(tape.steps[step, OPERANDS], rows, block), tape.weights[step, 0]
         b, v = locate(tape.steps[step, OPERANDS + 1], rows, block), tape.weights[step, 1]
