@@ -29,7 +29,7 @@ PROBLEMS = Choice(TASKS, TABLES)
 MAX_POPULATION_WEIGHTS = 10**8
 MAX_LESSON_CELLS = 2 * 10**8
 
-ON_TABLES = {"learning_rate": 0.5, "first_spread": 0.3}
+ON_TABLES = {"learning_rate": 2.0, "first_spread": 0.3}
 HINTON_AND_NOWLAN = {
     "population": 1000,
     "generations": 50,
@@ -145,6 +145,7 @@ class Baldwin(TableSpec):
         elif self.population * self.problem.genes > MAX_POPULATION_WEIGHTS:
             reason = f"population × genes is at most {MAX_POPULATION_WEIGHTS:,}."
             raise InputError(reason, "population")
+        self.check_time(table)
 
     def _check_change(self, table: Outline | None) -> None:
         if (self.change_at or 0) > self.generations:
@@ -156,6 +157,7 @@ class Baldwin(TableSpec):
             raise InputError(reason, "change_at")
 
     def _check_network(self, table: Outline) -> None:
+        self.check_classes(table)
         most = self._shape(table, len(table.inputs) + MAX_CATEGORY_INPUTS * (self.problem is None))
         if self.population * most.weights > MAX_POPULATION_WEIGHTS:
             limit = MAX_POPULATION_WEIGHTS // most.weights

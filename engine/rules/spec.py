@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from engine.data.builtin import TABLES
-from engine.data.encoding import MAX_CATEGORIES
 from engine.errors import InputError
 from engine.genomes.bit_mutation import MUTATIONS, BitMutation, OneBit
 from engine.records import Record
@@ -30,7 +29,6 @@ MAX_RULES, MAX_SCHEMATA = 500, 32
 FOLLOWED_COLUMNS = 6
 STRATEGY_FLIPS = 0.01  # the chance that one of a child's two strategy genes flips
 MAX_POPULATION_BYTES, MAX_TABLE_BYTES = 256 * 2**20, 2 * 2**30
-MAX_SECONDS = 7 * 86_400
 
 TEXTBOOK: dict[str, Any] = {
     "method": "gabil",
@@ -162,11 +160,7 @@ class Gabil(TableSpec):
                 "Use gp or bagging, or read the target as classes.",
                 "method",
             )
-        if not 2 <= outline.classes <= MAX_CATEGORIES:
-            raise InputError(
-                f"The target {outline.target!r} needs 2 to {MAX_CATEGORIES} classes, and it has "
-                f"{outline.classes:,}. Choose another target."
-            )
+        self.check_classes(outline)
         if self.mutation.name not in Rates._fields[:2]:
             raise InputError("rule sets mutate by per_bit or one_bit.", "mutation.name")
         for text in self.schemata:
@@ -185,12 +179,7 @@ class Gabil(TableSpec):
                 f"{int(MAX_POPULATION_BYTES / each):,}.",
                 "population",
             )
-        if (seconds := self.estimate_seconds(table)) > MAX_SECONDS and not self.max_seconds:
-            raise InputError(
-                f"this would take about {seconds / 86_400:,.0f} days, and the limit is "
-                f"{MAX_SECONDS // 86_400}. Use fewer, or set max_seconds.",
-                "generations",
-            )
+        self.check_time(table)
 
     def _bits(self, table: Outline) -> int:
         """Roughly: an outline does not tell numbers from categories."""

@@ -19,6 +19,9 @@ from engine import estimators
         estimators.OutputCodeClassifier(),
         estimators.StackingClassifier(["tree", "naive_bayes"], folds=2),
         estimators.StackingRegressor(["tree", "linear"], folds=2),
+        estimators.GabilClassifier(population=30, generations=6),
+        estimators.BaldwinClassifier(population=8, generations=1),
+        estimators.BaldwinRegressor(population=8, generations=1),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
