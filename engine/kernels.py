@@ -61,5 +61,5 @@ event.register("numba:compiler_lock", _CompileListener())
 
 
 def computing_time() -> float:
-    """Processor seconds that this thread has used, less those spent compiling or loading kernels."""
+    """Processor seconds that this thread has used, less compiling or loading kernels."""
     return time.thread_time() - _timer.seconds

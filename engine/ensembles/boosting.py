@@ -131,12 +131,12 @@ class AdaBoost(EnsembleSpec):
     title: ClassVar[str] = "AdaBoost"
     needs_classes: ClassVar[bool] = True
     stop_notes: ClassVar[dict[str, str]] = {
-        "perfect_member": "The last member made no mistake on the training rows, so it decides "
-        "alone. Boosting needs a more limited learner, such as a shallower tree.",
+        "perfect_member": "The last member made no mistake on the training rows, so it "
+        "decides alone. Boosting needs a more limited learner, such as a shallower tree.",
         "weak_member": "The next member was too weak to earn a vote, so it was dropped. "
         "A stronger learner, such as a deeper tree, would go on.",
-        "weak_first_member": "The first member was too weak to boost, so it is kept alone. M1 needs "
-        "an error under 1/2, and SAMME one better than guessing. Try a stronger learner.",
+        "weak_first_member": "The first member was too weak to boost, so it is kept alone. M1 "
+        "needs an error under 1/2, and SAMME one better than guessing. Try a stronger learner.",
     }
 
     method: Literal["adaboost"] = "adaboost"

@@ -112,7 +112,7 @@ def load_model(source: Record | bytes | memoryview | str | Path) -> Model:
         try:
             source = Path(source).read_bytes()
         except OSError as error:
-            raise InputError(f"Cannot read the model {source}: {error.strerror}.") from None
+            raise InputError(f"Cannot read the model {error.filename}: {error.strerror}.") from None
     record = unpack(source) if isinstance(source, bytes | memoryview) else source
     if not isinstance(record, dict) or "model" not in record:
         raise InputError("This file was saved by evoweb, but it is not a model.")

@@ -42,7 +42,7 @@ class Fitted(ABC):
     kind: ClassVar[str]  # a name in LEARNERS whose `fitted` is this class
     # For export: `plain(arrays as lists, one row as a list)` gives (prediction, probabilities).
     # Its source is copied out, so it may use only built-ins and `math`.
-    plain: ClassVar[Callable[[dict[str, Any], list[float]], tuple[Any, Any]]]
+    plain: ClassVar[Callable[..., tuple[Any, Any]]]
 
     def __init__(self, arrays: Arrays, classes: int) -> None:
         self.arrays = arrays

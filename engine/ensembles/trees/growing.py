@@ -17,8 +17,10 @@ from engine.ensembles.trees.layout import (
     THRESHOLD,
     VALUE,
     WEIGHT,
+    Signed,
+    U,
 )
-from engine.ensembles.trees.splitting import BLOCK, Node, U, Workspace, best_split
+from engine.ensembles.trees.splitting import BLOCK, Node, Workspace, best_split
 from engine.kernels import inner_kernel, kernel
 from engine.randomness import Stream
 
@@ -137,7 +139,7 @@ def _tally(
         by_class[label] = 0.0
     for place in range(start, end):
         row = work.rows[U(place)]
-        work.channel[U(place)], work.mass[U(place), 0] = np.int64(target[row]), weights[row]
+        work.channel[U(place)], work.mass[U(place), 0] = Signed(target[row]), weights[row]
         by_class[work.channel[U(place)]] += weights[row]
     channels, weight, largest = 0, 0.0, 0
     for label in range(len(by_class)):
@@ -194,7 +196,7 @@ def _partition(
     middle, moved, right_weight = node.start, 0, 0.0
     for place in range(node.start, node.end):
         row = work.rows[U(place)]
-        right = np.int64(goes_right[bins.codes[row, U(column)]])
+        right = Signed(goes_right[bins.codes[row, U(column)]])
         work.rows[U(middle)] = spare[U(moved)] = row
         middle, moved = middle + 1 - right, moved + right
         right_weight += right * weights[row]

@@ -1,5 +1,12 @@
 """A tree is three arrays. Nodes are in breadth-first order, and a right child follows its left."""
 
+from typing import Any
+
+import numpy as np
+
+U = np.uint64  # an unsigned index skips numba's test for a negative one
+Signed: Any = np.int64  # back again: mixing the two would give a float
+
 # `links`, int32 (nodes, 4)
 COLUMN = 0  # -1 at a leaf
 LEFT = 1

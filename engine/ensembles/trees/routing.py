@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from engine.ensembles.trees.layout import BLANK_GOES_RIGHT, COLUMN, LEFT, SUBSET, THRESHOLD
+from engine.ensembles.trees.layout import (
+    BLANK_GOES_RIGHT,
+    COLUMN,
+    LEFT,
+    SUBSET,
+    THRESHOLD,
+    Signed,
+    U,
+)
 from engine.kernels import inner_kernel, kernel
 
-U = np.uint64
 _BATCH = 64
 
 
@@ -41,9 +48,9 @@ def _descend(
         if np.isnan(value):
             right = U(links[link + U(BLANK_GOES_RIGHT)])
         elif subset >= 0:
-            code = U(np.int64(value) & 255)
+            code = U(Signed(value) & 255)
             right = U(subsets[U(subset) * U(32) + (code >> U(3))]) >> (code & U(7)) & U(1)
         child = U(links[link + U(LEFT)]) + right
         reached[row], moving[still] = child, row
         still += U(links[child * U(4) + U(COLUMN)] >= 0)
-    return np.int64(still)
+    return Signed(still)

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.ensembles.trees.bins import Bins
-from engine.ensembles.trees.layout import BINS, BLANK
+from engine.ensembles.trees.layout import BINS, BLANK, Signed, U
 from engine.kernels import inner_kernel, popcount
 from engine.randomness import Stream, below
 
 BLOCK = 8  # columns counted in one pass; their histograms fit the fastest cache
 _TIE = 1 + 1e-10
-U = np.uint64  # an unsigned index skips numba's test for a negative one
 
 
 class Workspace(NamedTuple):
@@ -62,7 +61,7 @@ def best_split(
             work.columns[place], work.columns[other] = work.columns[other], work.columns[place]
         _count(bins, work, node, done, width)
         for slot in range(width):
-            column, base = np.int64(work.columns[done + slot]), slot * BINS * node.channels
+            column, base = Signed(work.columns[done + slot]), slot * BINS * node.channels
             used = _list_bins(work, slot)
             if used > 1:
                 gain, cut = _best_in_column(work, node, base, used, bins.levels[column], best_gain)
@@ -97,7 +96,7 @@ def _count(bins: Bins, work: Workspace, node: Node, done: int, width: int) -> No
             last = bins.counts[work.columns[done + slot]]
             for place in range(last + 1):
                 code = U(BLANK if place == last else place)
-                if _weight(work, (slot * BINS + np.int64(code)) * channels, channels) > 0:
+                if _weight(work, (slot * BINS + Signed(code)) * channels, channels) > 0:
                     occupied[slot, code >> U(6)] |= U(1) << (code & U(63))
 
 
@@ -168,7 +167,7 @@ def _sort_categories(work: Workspace, node: Node, base: int, used: int) -> None:
         largest = channel if work.totals[channel] > work.totals[largest] else largest
     for end in range(used):
         code, place = work.order[end], end
-        cell = base + np.int64(code) * node.channels
+        cell = base + Signed(code) * node.channels
         key = work.histograms[cell + largest] / _weight(work, cell, node.channels)
         while place and work.keys[place - 1] > key:
             work.keys[place], work.order[place] = work.keys[place - 1], work.order[place - 1]
