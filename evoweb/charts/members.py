@@ -64,7 +64,7 @@ class MemberMatrix(Chart):
         note = ensemble.rows_note
         if len(names) < len(ensemble.names):
             note += f" {len(names)} evenly spread members of {len(ensemble.names):,}."
-        axis = d.axis("Member, grouped by likeness", type="category", nticks=20)
+        axis = d.axis("Member, grouped by likeness", type="category", nticks=12)
         figure = d.square(trace, axis, axis, note)
         if hasattr(ensemble, "individuals"):  # of a population: a click shows that pair
             figure["layout"]["meta"]["cells"] = ensemble.individuals[ensemble.order].tolist()
