@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 
@@ -23,7 +24,22 @@ SECRET_KEY = env.str("EVOWEB_SECRET_KEY", "") or secret_key(HOME)
 DEBUG = env.bool("EVOWEB_DEBUG", False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("EVOWEB_HOSTS", default=[])]
 
+# Where users find the site, if that is through a proxy.
+PUBLIC_URL = env.str("EVOWEB_URL", "").rstrip("/")
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise InputError("should be like https://evoweb.example.org, with no path.", "EVOWEB_URL")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
+if BEHIND_TLS:
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 INSTALLED_APPS = [
+    "evoweb.accounts.admin_config.Config",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -31,11 +47,14 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "ninja",  # for its own copy of the API page's script
     "evoweb.accounts",
+    "evoweb.bundles",
     "evoweb.datasets",
     "evoweb.experiments",
     "evoweb.jobs",
     "evoweb.predictions",
+    "evoweb.sharing",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -45,10 +64,12 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "evoweb.sharing.middleware.through_links",
+    "evoweb.sharing.middleware.SignInOrLinkMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "evoweb.operations.disk.FullDiskMiddleware",
 ]
 ROOT_URLCONF = "evoweb.urls"
 WSGI_APPLICATION = "evoweb.wsgi.application"
@@ -62,6 +83,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "evoweb.operations.disk.context",
+                "evoweb.sharing.middleware.context",
             ]
         },
     }
@@ -77,7 +100,17 @@ STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / 
 WHITENOISE_USE_FINDERS = True
 
 LOGIN_URL = "accounts:sign_in"
+LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = LOGIN_URL
+OPEN_SIGN_UP = env.bool("EVOWEB_OPEN_SIGN_UP", False)
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator", "OPTIONS": options}
+    for name, options in [
+        ("MinimumLength", {"min_length": 10}),
+        ("CommonPassword", {}),
+        ("UserAttributeSimilarity", {}),
+    ]
+]
 # Cookies ignore ports: Django's usual names would collide with other sites on this machine.
 SESSION_COOKIE_NAME = "evoweb_session"
 SESSION_COOKIE_AGE = 90 * 86_400
@@ -97,6 +130,10 @@ CONTENT_SECURITY_POLICY = {
 
 # A worker that is silent for this long loses its run to another.
 LEASE_SECONDS = env.float("EVOWEB_LEASE_SECONDS", 15)
+# For each user, unless their allowance says otherwise.
+MAX_RUNS = env.int("EVOWEB_MAX_RUNS", 50_000)
+MAX_HOURS = env.float("EVOWEB_MAX_HOURS", 10_000)
+MAX_GIGABYTES = env.float("EVOWEB_MAX_GIGABYTES", 100)
 WARM_UP = env.bool("EVOWEB_WARM_UP", True)
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -1,13 +1,22 @@
+from django.contrib import admin
 from django.urls import include, path
 
 from evoweb.api.root import api_urls
-from evoweb.health import healthz
+from evoweb.jobs.views import queue_page
+from evoweb.operations.health import healthz
+from evoweb.operations.status import status_page
 
 urlpatterns = [
     path("healthz", healthz),
+    path("status", status_page, name="status"),
     path("api/", api_urls()),
+    path("admin/", admin.site.urls),
     path("accounts/", include("evoweb.accounts.urls")),
     path("datasets/", include("evoweb.datasets.urls")),
     path("predictions/", include("evoweb.predictions.urls")),
+    path("queue", queue_page, name="queue"),
+    path("", include("evoweb.comparing.urls")),
+    path("", include("evoweb.sharing.urls")),
+    path("", include("evoweb.bundles.urls")),
     path("", include("evoweb.experiments.urls")),
 ]

@@ -42,6 +42,7 @@ def pytest_terminal_summary(terminalreporter):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is left out")
+    parser.addoption("--faults", type=int, default=5, help="how many the drill inflicts")
 
 
 def pytest_sessionfinish(session):

@@ -6,12 +6,13 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer, django_auth
 
 from engine.data.options import Ambiguous
 from engine.errors import InputError
+from evoweb.access import link_of
 from evoweb.accounts.models import ApiToken
 from evoweb.api import experiments, runs
 from evoweb.datasets.api import reading_refusal
@@ -31,8 +32,15 @@ def session_auth(request: HttpRequest) -> Any:
     return django_auth(request) if request.user.is_authenticated else None
 
 
-# The stock documentation page loads its script from another host.
-api = NinjaAPI(title="evoweb", version=VERSION, auth=[TokenAuth(), session_auth], docs_url=None)
+session_auth.csrf = True  # type: ignore[attr-defined]  # has the API page send its CSRF token
+
+api = NinjaAPI(
+    title="evoweb",
+    version=VERSION,
+    auth=[link_of, TokenAuth(), session_auth],
+    # The page would otherwise send the schema's address to a validator on another host.
+    docs=Swagger(settings={"validatorUrl": None, "docExpansion": "list"}),
+)
 
 
 def api_urls() -> Any:
@@ -89,3 +97,11 @@ api.add_router("/experiments", experiments.router)
 api.add_router("/runs", runs.router)
 api.add_router("/runs", "evoweb.predictions.api.router")
 api.add_router("/runs", "evoweb.api.charts.router")
+api.add_router("/status", "evoweb.operations.status.router")
+
+api.add_router("/comparison", "evoweb.comparing.api.router")
+api.add_router("/queue", "evoweb.jobs.views.router")
+api.add_router("/account", "evoweb.accounts.api.router")
+api.add_router("/presets", "evoweb.api.presets.router")
+api.add_router("", "evoweb.sharing.api.router")
+api.add_router("", "evoweb.bundles.api.router")

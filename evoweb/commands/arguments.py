@@ -36,6 +36,7 @@ def submit(parser: ArgumentParser) -> None:
     parser.add_argument("--url", required=True, help="such as http://127.0.0.1:8000")
     parser.add_argument("--name", default="", help="of the experiment")
     parser.add_argument("--replicates", type=int, default=1, metavar="N", help="seeds for each arm")
+    parser.add_argument("--sample", type=int, metavar="N", help="so many arms, drawn at random")
     parser.add_argument(
         "--sweep",
         action="append",
@@ -52,6 +53,11 @@ def for_a_user(parser: ArgumentParser) -> None:
 
 def worker(parser: ArgumentParser) -> None:
     parser.add_argument("--parent", type=int, help=SUPPRESS)
+    parser.add_argument("--check", action="store_true", help="only say whether one is alive here")
+
+
+def backup_file(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
 
 
 COMMANDS = {
@@ -62,6 +68,8 @@ COMMANDS = {
     "link": ("print a new one-time sign-in link", for_a_user),
     "token": ("print a new API token", for_a_user),
     "worker": ("start one more worker, on any machine", worker),
+    "backup": ("write everything that the site holds to one file, even while it runs", backup_file),
+    "restore": ("fill an empty site from a backup, on SQLite or PostgreSQL", backup_file),
 }
 
 

@@ -17,7 +17,9 @@ from evoweb.accounts.models import SignInLink
 from evoweb.celery import app
 from evoweb.commands.site import ADDRESS_FILE, account, migrate
 from evoweb.jobs.crew import Crew
+from evoweb.jobs.models import Site
 from evoweb.jobs.warmup import WarmUp, run_and_draw
+from evoweb.versions import VERSION
 from evoweb.wsgi import application
 
 MOST_DEFAULT_WORKERS = 4
@@ -29,6 +31,7 @@ def main(port: int, host: str, workers: int | None) -> None:
     with only_site_in_this_folder():
         server = listen(host, port)
         migrate()
+        Site.objects.update_or_create(pk=1, defaults={"version": VERSION})
         prepare_broker()
         if workers is None:
             workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
@@ -58,6 +61,11 @@ def only_site_in_this_folder() -> Iterator[None]:
 
 
 def listen(host: str, port: int) -> Any:
+    behind_proxy = {
+        "url_scheme": "https" if settings.BEHIND_TLS else "http",
+        "trusted_proxy": "*",
+        "trusted_proxy_headers": "x-forwarded-for",  # sign-in is throttled by address
+    }
     try:
         return waitress.create_server(
             application,
@@ -68,6 +76,7 @@ def listen(host: str, port: int) -> Any:
             asyncore_use_poll=True,
             max_request_body_size=MAX_BYTES + 16 * 2**20,
             ident="evoweb",
+            **(behind_proxy if settings.PUBLIC_URL else {}),
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -89,9 +98,9 @@ def announce(host: str, port: int, workers: int) -> None:
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     if shown not in settings.ALLOWED_HOSTS:
         settings.ALLOWED_HOSTS.append(shown)
-    if host in ("0.0.0.0", "::") and not os.environ.get("EVOWEB_HOSTS"):
+    if host in ("0.0.0.0", "::") and not (os.environ.get("EVOWEB_HOSTS") or settings.PUBLIC_URL):
         print("To reach the site by any name but 127.0.0.1, list that name in EVOWEB_HOSTS.")
-    address = f"http://{shown}:{port}"
+    address = settings.PUBLIC_URL or f"http://{shown}:{port}"
     ADDRESS_FILE.write_text(address)
     print(
         f"evoweb is running with {workers} worker{'' if workers == 1 else 's'}. "

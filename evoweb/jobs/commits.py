@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Model
+from django.db.models import F, Model, Sum
+from django.db.models.functions import Length
 
 from engine.records import Record, pack
 from engine.runner import Runner, Slice, join_histories
 from evoweb.experiments.history import SECONDS, merge_chunks, pack_chunk
 from evoweb.experiments.models import Checkpoint, Ensemble, HistoryChunk, Population, Run
-from evoweb.jobs import leases
+from evoweb.jobs import leases, limits
 from evoweb.jobs.models import Status
 from evoweb.versions import code_versions
 
@@ -36,6 +37,11 @@ def commit(
         model = pack(outcome.model) if outcome.model else None
         ensemble = Ensemble(run=run, report=pack(outcome.report), model=model)
 
+    parts = [chunk, checkpoint.data, ensemble and ensemble.report, ensemble and ensemble.model]
+    changes["stored_bytes"] = _earlier_bytes(run) + sum(
+        len(part) for part in [*parts, *(row.data for row in kept)] if part
+    )
+
     with transaction.atomic():
         leases.renew(run, revision=F("revision") + 1, **changes)
         if chunk:
@@ -49,7 +55,15 @@ def commit(
         if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
             merge_chunks(run)
         also()
+        limits.charge(run.experiment.owner_id, runner.seconds - run.seconds)
     vars(run).update(changes, revision=run.revision + 1)
+
+
+def _earlier_bytes(run: Run) -> int:
+    if run.step is None:
+        return 0
+    size = Sum(Length("data"), default=0)
+    return sum(rows.aggregate(size=size)["size"] for rows in (run.chunks, run.populations))
 
 
 def _progress(run: Run, runner: Runner) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def is_spread(run: Run) -> bool:
     if run.step is not None:
         return run.islands.exists()
     stretch = {"generations": islands["interval"], "max_evaluations": None, "max_seconds": None}
-    seconds = stored_spec(run.spec | stretch).estimate_seconds(outline_of(run.experiment))
+    seconds = stored_spec(run.spec | stretch).estimate_seconds(outline_of(run))
     is_heavy = seconds / islands["count"] >= LEAST_STRETCH_SECONDS
     return is_heavy or run.spec["population"] > MOST_INDIVIDUALS_ON_ONE_WORKER
 
@@ -56,7 +56,7 @@ def coordinate(run: Run) -> None:
     if run.islands.exclude(status=Status.FINISHED).exists():  # resumed or retried in mid-stretch
         return _park(run, [])
     saved = None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
-    relay = Relay(stored_spec(run.spec), table_of(run.experiment), saved)
+    relay = Relay(stored_spec(run.spec), table_of(run), saved)
     logs = [unpack(log) for log in run.islands.values_list("log", flat=True) if log is not None]
     done = relay.absorb(logs) if logs else Slice({}, np.empty(0), {})
     orders = [] if relay.stop_reason else relay.orders()
@@ -103,7 +103,7 @@ def compute(island: Island, between_steps: Callable[[], object]) -> None:
 
 @lru_cache(maxsize=1)  # a run's islands come one after another; no key that they use can change
 def _archipelago(run: Run, experiment: UUID) -> Archipelago:
-    process = stored_spec(run.spec).bind(table_of(run.experiment))
+    process = stored_spec(run.spec).bind(table_of(run))
     assert isinstance(process, Archipelago)
     return process
 

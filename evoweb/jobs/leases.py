@@ -64,6 +64,7 @@ def fail(work: Leased, error: Exception) -> None:
     else:
         reason = f"It stopped on an unexpected error. {type(error).__name__}: {error}"
         log.error("%s failed", work, exc_info=error)
+    log.warning("Gave up %s: %s", work, ascii(reason[:200]))
     printable = "".join(letter if letter.isprintable() else " " for letter in reason[:2000])
     held(work).update(status=Status.FAILED, error=printable)
 

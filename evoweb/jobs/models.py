@@ -13,6 +13,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from evoweb.fields import ExactJSONField
+from evoweb.versions import VERSION
 
 
 class Status(models.TextChoices):
@@ -92,6 +93,39 @@ class IslandPopulation(models.Model):
 
     def __str__(self) -> str:
         return f"population of island {self.island_id}"
+
+
+class Allowance(models.Model):
+    """A user's own limits, where they differ from the site's, and the time used so far."""
+
+    owner = models.OneToOneField(User, models.CASCADE, primary_key=True)
+    max_runs = models.PositiveIntegerField(null=True, blank=True, help_text="Waiting at once.")
+    max_hours = models.FloatField(null=True, blank=True, help_text="Of computing in a month.")
+    max_gigabytes = models.FloatField(null=True, blank=True, help_text="Of results and tables.")
+    month = models.DateField(null=True, editable=False)
+    seconds = models.FloatField(default=0, editable=False)  # of computing in that month
+
+    def __str__(self) -> str:
+        return f"allowance of {self.owner}"
+
+
+class Site(models.Model):
+    """One row, written whenever the site starts. Every version must be able to read it."""
+
+    version = models.CharField(max_length=40)
+
+    def __str__(self) -> str:
+        return f"evoweb {self.version}"
+
+    @classmethod
+    def objection(cls) -> str | None:
+        """Why this process must not work for the site, if it must not."""
+        if other := cls.objects.exclude(version=VERSION).first():
+            return (
+                f"This worker is evoweb {VERSION} and the site is {other}, so it takes no work: "
+                f"their results could differ. Install {other} here."
+            )
+        return None
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

@@ -19,6 +19,7 @@ from evoweb.experiments.tables import table_of
 from evoweb.jobs import background, islands, leases, turns
 from evoweb.jobs.commits import commit
 from evoweb.jobs.models import ACTIVE, Island, Leased
+from evoweb.operations import disk
 
 SLICE_SECONDS = 0.25  # between looks at what else is waiting; also to a run's first commit
 COMMIT_SECONDS = 1.0
@@ -36,12 +37,15 @@ class Shift:
         self.stopping = threading.Event()
 
     def work(self) -> None:
-        while not self.stopping.is_set():
+        while not self.must_stop():
             did_jobs = self.do_jobs()
             if work := turns.claim():
                 self.take(work)
             elif not did_jobs:
                 return
+
+    def must_stop(self) -> bool:
+        return self.stopping.is_set() or disk.nearly_full()
 
     def take(self, work: Run | Island) -> None:
         with self.hold(work):
@@ -87,8 +91,10 @@ class Shift:
             yield
         except leases.LeaseLost:
             log.info("Lost %s", work)
-        except (OperationalError, InterfaceError):
-            raise  # the database's trouble, not the run's: its lease ends, and it goes on later
+        except (OperationalError, InterfaceError) as error:
+            if not disk.is_full_error(error):
+                raise  # the database's trouble, not the run's: its lease ends, and it goes on later
+            leases.fail(work, InputError(disk.NO_ROOM))
         except ObjectDoesNotExist:
             leases.fail(work, InputError("Something that it needs has been deleted."))
         except Exception as error:
@@ -104,7 +110,7 @@ class Turn:
         began = computing_time()
         self.shift, self.run = shift, run
         saved = None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
-        self.runner = Runner(stored_spec(run.spec), table_of(run.experiment), saved)
+        self.runner = Runner(stored_spec(run.spec), table_of(run), saved)
         loading = computing_time() - began
         self.fair_end = time.monotonic() + max(TURN_SECONDS, WORK_PER_OVERHEAD * loading)
         self.next_commit = 0.0
@@ -116,8 +122,9 @@ class Turn:
         while True:
             slices.append(self.runner.advance(SLICE_SECONDS))
             if self.runner.stop_reason:
-                return self.save(slices)
-            if self.shift.stopping.is_set() or self.should_make_way():
+                self.save(slices)
+                return log.info("Finished %s at step %s", self.run, self.run.step)
+            if self.shift.must_stop() or self.should_make_way():
                 self.save(slices)
                 turns.record_turn(self.run.experiment_id)
                 return leases.release(self.run)

@@ -20,15 +20,18 @@ def waiting_experiments() -> QuerySet[Experiment]:
     return Experiment.objects.filter(pk__in=queued.union(spread, all=True))
 
 
-def claim() -> Run | Island | None:
+def in_turn() -> QuerySet[Experiment]:
     served = Experiment.objects.filter(owner=OuterRef("owner"), served__isnull=False)
-    in_turn = waiting_experiments().order_by(
+    return waiting_experiments().order_by(
         Subquery(served.order_by("-served").values("served")[:1]).asc(nulls_first=True),
         F("served").asc(nulls_first=True),
         "created",
     )
+
+
+def claim() -> Run | Island | None:
     # Other workers may be taking the last runs of the first few at this moment.
-    for experiment in in_turn.defer("spec", "sweep")[:8]:
+    for experiment in in_turn().defer("spec", "sweep")[:8]:
         # Islands first, so that a batch finishes its runs rather than starting them all.
         stretches = islands.waiting().filter(run__experiment=experiment)
         if stretches.exists() and (island := leases.claim(stretches)):

@@ -5,20 +5,25 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
+from cachetools import TTLCache, cached
 from django.conf import settings
 from django.db import Error, close_old_connections, connection
 
 import engine
 from evoweb.celery import app
 from evoweb.experiments.models import Run
-from evoweb.jobs import islands, leases, turns, wakeups
-from evoweb.jobs.models import Island, Job, Worker, lease_end
+from evoweb.jobs import islands, leases, limits, turns, wakeups
+from evoweb.jobs.models import Island, Job, Site, Worker, lease_end
 from evoweb.jobs.shift import Shift
 from evoweb.jobs.warmup import WarmUp
+from evoweb.operations import disk
 from evoweb.versions import VERSION
 
 BEATS_PER_LEASE = 7
+LIMITS_SECONDS = 20  # between looks at what the users have used up
 
 log = logging.getLogger(__name__)
 shift = Shift()
@@ -30,7 +35,8 @@ def work() -> None:
     with busy:
         try:
             close_old_connections()
-            shift.work()
+            if not Site.objection():
+                shift.work()
         except Error as error:
             log.warning("The database does not answer; work will go on when it does: %s", error)
             connection.close()
@@ -39,6 +45,8 @@ def work() -> None:
 def serve(parent: int | None = None) -> None:
     """Work until SIGINT or SIGTERM, or until `parent` dies; then commit and give the run back."""
     name = Worker.name_of(os.getpid())
+    with suppress(OSError):  # short of memory, Linux should kill a worker, never site or database
+        Path("/proc/self/oom_score_adj").write_text("800")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: shift.stopping.set())
     threading.Thread(target=beat_for_ever, args=(name, parent), daemon=True).start()
@@ -78,9 +86,17 @@ def beat_for_ever(name: str, parent: int | None) -> None:
         time.sleep(settings.LEASE_SECONDS / BEATS_PER_LEASE)
 
 
+@cached(TTLCache(1, LIMITS_SECONDS))
+def enforce_limits() -> None:
+    limits.pause_the_exhausted()
+
+
 def beat(name: str) -> None:
     for holding in list(shift.holding):
         leases.held(holding).update(lease_until=lease_end())
+    if objection := Site.objection():  # the site has been upgraded since this worker started
+        log.error(objection)
+        shift.stopping.set()
     if shift.stopping.is_set():
         return
     if not Worker.objects.filter(name=name).update(alive_until=lease_end()):
@@ -89,5 +105,6 @@ def beat(name: str) -> None:
     for kind in (Run, Job, Island):
         leases.recover(kind)
     islands.gather()
-    if not busy.locked() and turns.work_waits():  # a busy worker will look by itself
-        wakeups.publish(1)
+    enforce_limits()
+    if not busy.locked() and turns.work_waits() and not disk.nearly_full():
+        wakeups.publish(1)  # a busy worker will look by itself

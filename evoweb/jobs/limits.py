@@ -1,0 +1,87 @@
+"""What one user may take of a shared site: waiting runs, hours of computing, and storage."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from django.conf import settings
+from django.db.models import Case, F, Sum, When
+from django.utils import timezone
+
+from engine.errors import InputError
+from evoweb.datasets.models import Dataset
+from evoweb.experiments.models import Run
+from evoweb.jobs.models import ACTIVE, Allowance, Status
+
+ASK = "or ask the site's administrator for a higher limit."
+
+
+@dataclass(frozen=True)
+class Usage:
+    runs: int  # queued or running
+    max_runs: int
+    hours: float  # in this calendar month
+    max_hours: float
+    gigabytes: float
+    max_gigabytes: float
+
+    @property
+    def exhausted(self) -> str:
+        """Why nothing more can be computed, if so."""
+        if self.hours >= self.max_hours:
+            used = f"You have used this month's {self.max_hours:,g} hours of computing."
+            return f"{used} Wait for next month, {ASK}"
+        if self.gigabytes >= self.max_gigabytes:
+            used = f"Your results and tables fill your {self.max_gigabytes:,g} GB."
+            return f"{used} Delete some, {ASK}"
+        return ""
+
+
+def usage_of(owner_id: int) -> Usage:
+    own = Allowance.objects.filter(owner=owner_id).first() or Allowance()
+    runs = Run.objects.filter(experiment__owner=owner_id)
+    results = runs.aggregate(all=Sum("stored_bytes", default=0))["all"]
+    files = Dataset.objects.filter(owner=owner_id).aggregate(all=Sum("size", default=0))["all"]
+    return Usage(
+        runs=runs.filter(status__in=ACTIVE).count(),
+        max_runs=settings.MAX_RUNS if own.max_runs is None else own.max_runs,
+        hours=own.seconds / 3600 if own.month == _this_month() else 0.0,
+        max_hours=settings.MAX_HOURS if own.max_hours is None else own.max_hours,
+        gigabytes=(results + files) / 1e9,
+        max_gigabytes=settings.MAX_GIGABYTES if own.max_gigabytes is None else own.max_gigabytes,
+    )
+
+
+def admit(owner_id: int, runs: int) -> None:
+    """Raises InputError unless this user may queue so many more runs."""
+    if not runs:
+        return
+    usage = usage_of(owner_id)
+    if usage.exhausted:
+        raise InputError(usage.exhausted)
+    if usage.runs + runs > usage.max_runs:
+        raise InputError(
+            f"You may have {usage.max_runs:,} runs waiting, and this would make "
+            f"{usage.runs + runs:,}. Let some finish, cancel some, {ASK}"
+        )
+
+
+def charge(owner_id: int, seconds: float) -> None:
+    """Counted apart from the runs, so that deleting them gives no time back."""
+    month, own = _this_month(), Allowance.objects.filter(owner=owner_id)
+    total = Case(When(month=month, then=F("seconds")), default=0.0) + seconds
+    if not own.update(seconds=total, month=month):
+        Allowance.objects.get_or_create(owner_id=owner_id)
+        own.update(seconds=total, month=month)
+
+
+def pause_the_exhausted() -> None:
+    """Nothing is lost: the runs can be resumed once there is room again."""
+    running = Run.objects.filter(status=Status.RUNNING).order_by()
+    for owner_id in set(running.values_list("experiment__owner", flat=True)):
+        if reason := usage_of(owner_id).exhausted:
+            waiting = Run.objects.filter(experiment__owner=owner_id, status__in=ACTIVE)
+            waiting.update(status=Status.PAUSED, error=reason)
+
+
+def _this_month() -> date:
+    return timezone.now().date().replace(day=1)

@@ -1,0 +1,1 @@
+"""Keeping a site running: its health, its disk, and its backups."""
