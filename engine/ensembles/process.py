@@ -142,6 +142,9 @@ class EnsembleProcess(Process[State]):
             varies = len(self.actual) and np.ptp(self.actual)
             spread = mean_and_spread(self.actual)[1] if varies else np.nan
             summary["test_r2"] = 1 - (test_error / spread) ** 2
+        if len(self.fits) > 1:
+            folds = zip(predicted[1:], self.fits[1:], strict=True)
+            summary["fold_errors"] = [error_of(p[fit.test], fit.test_target) for p, fit in folds]
         if state.pruned:
             summary["kept_members"] = len(state.pruned.kept.members)
             summary["unpruned_test_error"] = latest["test_error"]

@@ -3,15 +3,16 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Avg
 from django.http import Http404, HttpRequest
 from ninja import Header, Query, Router, Status
 
-from evoweb.access import owned
+from evoweb.access import owned, readable
 from evoweb.api import schemas
 from evoweb.api.schemas import ExperimentOut, Page
 from evoweb.datasets.models import Dataset
-from evoweb.experiments import actions
+from evoweb.experiments import actions, labels
 from evoweb.experiments.models import Experiment, Run, overall_status
 
 router = Router(tags=["experiments"])
@@ -28,31 +29,39 @@ def create_experiment(
         request.user,
         body.spec,
         name=body.name,
-        dataset=_table(request, body.dataset, "dataset"),
-        test_dataset=_table(request, body.test_dataset, "test_dataset"),
+        dataset=own_table(request, body.dataset, "dataset"),
+        test_dataset=own_table(request, body.test_dataset, "test_dataset"),
         replicates=body.replicates,
         sweep=body.sweep,
+        sample=body.sample,
         idempotency_key=key,
     )
-    return Status(201, _with_runs(experiment))
+    return Status(201, with_runs(experiment))
 
 
 @router.get("", response=schemas.ExperimentList)
-def list_experiments(request: HttpRequest, page: Query[Page]) -> Any:
-    """Your experiments, newest first."""
-    mine = Experiment.objects.filter(owner=request.user.pk)
-    return {"count": mine.count(), "items": mine.listed().defer("spec", "sweep")[page.rows]}
+def list_experiments(request: HttpRequest, page: Query[Page], q: str = "") -> Any:
+    """Your experiments, newest first. `q` searches names, notes and tags; `#word` is a tag."""
+    mine = labels.matching(Experiment.objects.filter(owner=request.user.pk), q)
+    items = mine.listed().defer("spec", "sweep", "notes").prefetch_related("tags")
+    return {"count": mine.count(), "items": items[page.rows]}
 
 
 @router.get("/{id}", response=ExperimentOut)
 def get_experiment(request: HttpRequest, id: str, page: Query[Page]) -> Any:
     """`limit` and `offset` page the runs."""
-    return _with_runs(owned(request, Experiment, id), page)
+    return with_runs(readable(request, Experiment, id), page)
 
 
 @router.patch("/{id}", response=ExperimentOut)
-def rename(request: HttpRequest, id: str, body: schemas.NewName) -> Any:
-    return _after(actions.rename, request, id, body.name)
+def describe(request: HttpRequest, id: str, body: schemas.Labels) -> Any:
+    """Change any of its name, notes and tags."""
+    experiment = owned(request, Experiment, id)
+    with transaction.atomic():
+        if body.name is not None:
+            actions.rename(experiment, body.name)
+        labels.describe(experiment, body.notes, body.tags)
+    return with_runs(experiment)
 
 
 @router.delete("/{id}", response={204: None})
@@ -99,7 +108,7 @@ def add_replicates(request: HttpRequest, id: str, body: schemas.Extension) -> An
 def clone(request: HttpRequest, id: str, body: schemas.Changes | None = None) -> Any:
     """Queue a copy with the same seeds."""
     copy = actions.clone(owned(request, Experiment, id), body.spec if body else None)
-    return Status(201, _with_runs(copy))
+    return Status(201, with_runs(copy))
 
 
 @router.post("/{id}/baseline", response=schemas.RunOut)
@@ -111,10 +120,10 @@ def add_baseline(request: HttpRequest, id: str) -> Run:
 def _after(action: Any, request: HttpRequest, id: str, *arguments: Any) -> Any:
     experiment = owned(request, Experiment, id)
     action(experiment, *arguments)
-    return _with_runs(experiment)
+    return with_runs(experiment)
 
 
-def _with_runs(experiment: Any, page: Page | None = None) -> Any:
+def with_runs(experiment: Any, page: Page | None = None) -> Any:
     # Counted first, so that a reply that says "finished" never holds an unfinished run.
     counts = experiment.run_counts()
     experiment.counts, experiment.run_count = counts, counts.total()
@@ -124,7 +133,7 @@ def _with_runs(experiment: Any, page: Page | None = None) -> Any:
     return experiment
 
 
-def _table(request: HttpRequest, id: UUID | None, field: str) -> Dataset | None:
+def own_table(request: HttpRequest, id: UUID | None, field: str) -> Dataset | None:
     try:
         return None if id is None else owned(request, Dataset, id)
     except Http404 as missing:

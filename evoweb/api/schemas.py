@@ -20,11 +20,19 @@ class NewExperiment(Request):
     dataset: UUID | None = None
     test_dataset: UUID | None = Field(None, description="Scored in place of a split.")
     replicates: StrictInt = 1
-    sweep: dict[str, list[Any]] | None = Field(None, examples=[{"mutation.rate": [0.01, 0.1]}])
+    sweep: dict[str, Any] | None = Field(
+        None,
+        description="Each dotted key has a list of values, or a range `{from, to, steps?, log?}`. "
+        "The key `dataset` takes ids of tables.",
+        examples=[{"mutation.rate": [0.01, 0.1]}],
+    )
+    sample: StrictInt | None = Field(None, description="Draw so many arms instead of the grid.")
 
 
-class NewName(Request):
-    name: str
+class Labels(Request):
+    name: str | None = None
+    notes: str | None = None
+    tags: list[str] | None = Field(None, description="They replace those that it has.")
 
 
 class Extension(Request):
@@ -43,7 +51,7 @@ class RunOut(Schema):
     id: int
     experiment: UUID = Field(validation_alias="experiment_id")
     status: Status
-    error: str
+    error: str = Field(validation_alias="shown_error")
     arm: dict[str, Any]
     replicate: int
     is_baseline: bool
@@ -61,6 +69,7 @@ class ExperimentInList(Schema):
     id: UUID
     url: str
     name: str
+    tags: list[str] = Field(validation_alias="tag_names")
     status: Status
     created: datetime
     run_count: int
@@ -76,8 +85,10 @@ class ExperimentList(Schema):
 
 
 class ExperimentOut(ExperimentInList):
+    notes: str
     spec: dict[str, Any]
-    sweep: dict[str, list[Any]]
+    sweep: dict[str, Any]
+    sample: int | None
     replicates: int
     dataset: UUID | None = Field(validation_alias="dataset_id")
     test_dataset: UUID | None = Field(validation_alias="test_dataset_id")

@@ -80,11 +80,11 @@ class Chart(ABC):
 
     @property
     def mathml(self) -> list[str]:
-        return [_mathml(line) for line in self.formula]
+        return [as_mathml(line) for line in self.formula]
 
 
 @cache
-def _mathml(latex: str) -> str:
+def as_mathml(latex: str) -> str:
     from latex2mathml.converter import convert
 
     return convert(latex, display="block")

@@ -12,7 +12,7 @@ from engine.data.options import Ambiguous, parse_options
 from engine.errors import InputError
 from evoweb.datasets.isolation import is_small, run_apart
 from evoweb.datasets.models import Contents, Dataset, Upload
-from evoweb.experiments.models import Experiment
+from evoweb.experiments.models import Experiment, Run
 
 RENAMING_OPTIONS = ("sheet", "header", "separator", "encoding")  # these can change the columns
 
@@ -66,7 +66,8 @@ def answer(dataset: Dataset, choice: str) -> Dataset:
 
 def dependent_experiments(dataset: Dataset) -> QuerySet[Experiment]:
     uses = Q(dataset__upload=dataset.upload_id) | Q(test_dataset__upload=dataset.upload_id)
-    return Experiment.objects.filter(uses).listed()
+    swept = Run.objects.filter(dataset__upload=dataset.upload_id).values("experiment")
+    return Experiment.objects.filter(uses | Q(pk__in=swept)).listed()
 
 
 def delete(dataset: Dataset) -> None:

@@ -16,9 +16,11 @@ from engine.settings import over_defaults
 from engine.spec import Spec, parse_spec, stored_spec
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import replays
-from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
-from evoweb.experiments.sweeps import PlannedRun, check_size, count_runs, plan_runs, replicated
-from evoweb.experiments.tables import outline_of
+from evoweb.experiments.arms import Sweep, check_count
+from evoweb.experiments.models import MAX_NAME_LENGTH, TABLE_KEY, Experiment, Run
+from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
+from evoweb.experiments.tables import outline_of, plan_of, swept_tables
+from evoweb.jobs import limits
 from evoweb.jobs.models import ACTIVE, Island, Job, Status
 from evoweb.jobs.wakeups import wake_workers
 
@@ -31,7 +33,8 @@ def create(
     dataset: Dataset | None = None,
     test_dataset: Dataset | None = None,
     replicates: int = 1,
-    sweep: dict[str, list[Any]] | None = None,
+    sweep: Sweep | None = None,
+    sample: int | None = None,
     idempotency_key: str = "",
 ) -> Experiment:
     """Check and queue an experiment. The same request with the same key gives the same one."""
@@ -39,18 +42,22 @@ def create(
         owner=owner,
         spec=spec,
         sweep=sweep or {},
+        sample=sample,
         replicates=replicates,
         dataset=dataset,
         test_dataset=test_dataset,
-        table_count=sum(table is not None for table in [dataset, test_dataset]),
     )
-    planned = plan_runs(spec, outline_of(experiment), experiment.sweep, replicates)
-    experiment.name = _checked_name(name.strip() or _default_name(planned[0].spec, dataset))
+    tables = swept_tables(experiment)
+    experiment.dataset = next(iter(tables.values()), dataset)
+    experiment.table_count = sum(table is not None for table in [experiment.dataset, test_dataset])
+    plan = plan_of(experiment)
+    planned, experiment.estimate = plan.runs(), plan.seconds_a_run()
+    experiment.name = _checked_name(name.strip() or _default_name(planned[0], experiment))
     experiment.idempotency_key = idempotency_key and _fingerprint(idempotency_key, experiment)
     try:
         with transaction.atomic():
             experiment.save(force_insert=True)
-            _queue(experiment, planned)
+            _queue(experiment, planned, tables)
     except IntegrityError:
         twins = Experiment.objects.filter(owner=owner, idempotency_key=experiment.idempotency_key)
         if not idempotency_key or not twins:
@@ -62,15 +69,15 @@ def create(
 def clone(experiment: Experiment, changes: dict[str, Any] | None = None) -> Experiment:
     """Queue it again with the same seeds, and with `changes` laid over its spec."""
     outline_of(experiment)
-    seeded = {"seed": experiment.runs.all()[0].seed} | experiment.spec
     return create(
         experiment.owner,
-        over_defaults(changes or {}, seeded),
+        over_defaults(changes or {}, experiment.seeded_spec),
         name=f"{experiment.name[: MAX_NAME_LENGTH - 7]} (copy)",
         dataset=experiment.dataset,
         test_dataset=experiment.test_dataset,
         replicates=experiment.replicates,
         sweep=experiment.sweep,
+        sample=experiment.sample,
     )
 
 
@@ -116,7 +123,6 @@ def extend(experiment: Experiment, more: int) -> int:
     """Go on for `more` generations or rounds, lifting any other rule that had ended a run."""
     if more < 1:
         raise InputError("should be 1 or more.", "more")
-    outline = outline_of(experiment)
     extendable = experiment.runs.exclude(status__in=[Status.CANCELLED, Status.FAILED])
     runs = list(extendable.filter(is_baseline=False).select_for_update())
     if not runs:
@@ -125,10 +131,11 @@ def extend(experiment: Experiment, more: int) -> int:
     if not changes:
         reason = str(runs[0].summary.get("stop_reason")).replace("_", " ")
         raise InputError(f"There is nothing more to do: the run ended by itself ({reason}).")
+    limits.admit(experiment.owner_id, sum(not run.is_active for run, _ in changes))
     for run, change in changes:
         if run.status == Status.FINISHED:
             run.status, run.summary = Status.QUEUED, run.summary | {"stop_reason": None}
-        longer = parse_spec(run.spec | change, outline)
+        longer = parse_spec(run.spec | change, outline_of(run))
         run.progress = min(1, (run.step or 0) / change[longer.length_key])
         _change_spec(run, longer)
     _ask_for_turn(experiment, len(changes))
@@ -144,11 +151,12 @@ def add_replicates(experiment: Experiment, more: int) -> None:
     arms = list(experiment.runs.filter(replicate=0, is_baseline=False).select_for_update())
     experiment.refresh_from_db(fields=["replicates"])
     numbers = range(experiment.replicates, experiment.replicates + more)
-    count = count_runs(experiment.sweep, numbers.stop)
+    count = len(arms) * numbers.stop
+    check_count(count)
     for first in arms:
         check_size(first.spec, count)
     planned = replicated([(first.arm, first.spec) for first in arms], numbers)
-    _queue(experiment, planned)
+    _queue(experiment, planned, swept_tables(experiment))
     experiment.replicates = numbers.stop
     experiment.save(update_fields=["replicates"])
 
@@ -176,7 +184,7 @@ def add_schema(run: Run, schema: str) -> Job | None:
     followed, schema = run.spec["schemata"], stored_spec(run.spec).schema_text(schema)
     if schema in followed:
         return replays.schema_job(run, schema)
-    outline = outline_of(run.experiment)
+    outline = outline_of(run)
     try:
         wider = parse_spec(run.spec | {"schemata": [*followed, schema]}, outline)
     except InputError as error:
@@ -201,6 +209,7 @@ def add_baseline(experiment: Experiment) -> Run:
     else:
         evaluations = first.summary["evaluations"]
     filled = parse_spec(spec.baseline(evaluations)).model_dump(mode="json")
+    limits.admit(experiment.owner_id, 1)
     _ask_for_turn(experiment, 1)
     return Run.objects.create(
         experiment=experiment, is_baseline=True, seed=filled["seed"], spec=filled
@@ -227,14 +236,18 @@ def _change_spec(run: Run, spec: Spec) -> None:
     run.save(update_fields=["spec", "status", "attempts", "summary", "progress", "revision"])
 
 
-def _queue(experiment: Experiment, planned: list[PlannedRun]) -> None:
+def _queue(experiment: Experiment, planned: list[PlannedRun], tables: dict[str, Dataset]) -> None:
+    limits.admit(experiment.owner_id, len(planned))
     runs = [Run(experiment=experiment, seed=run.spec["seed"], **vars(run)) for run in planned]
+    for run in runs if tables else ():
+        run.dataset = tables[run.arm[TABLE_KEY]]
     Run.objects.bulk_create(runs, batch_size=500)
     wake_workers(len(runs))
 
 
 def _queue_again(experiment: Experiment, status: Status) -> int:
     runs = experiment.runs.filter(status=status)
+    limits.admit(experiment.owner_id, runs.count())
     count = runs.update(status=Status.QUEUED, attempts=0, error="", token=F("token") + 1)
     _ask_for_turn(experiment, count)
     return count
@@ -256,15 +269,18 @@ def _checked_name(name: str) -> str:
     return name
 
 
-def _default_name(spec: dict[str, Any], dataset: Dataset | None) -> str:
-    settings = stored_spec(spec)
+def _default_name(first: PlannedRun, experiment: Experiment) -> str:
+    settings, swept = stored_spec(first.spec), list(experiment.sweep)
     problem = getattr(settings, "problem", None)
-    subject = dataset or (problem and (problem.title or problem.name))
+    subject = experiment.dataset or (problem and (problem.title or problem.name))
     method = settings.title or settings.method
-    return (f"{method} on {subject}" if subject else method)[:MAX_NAME_LENGTH]
+    if {TABLE_KEY, "problem", "problem.name"}.intersection(swept):
+        subject = None
+    name = ("Methods" if "method" in swept else method) + (f" on {subject}" if subject else "")
+    return (f"{name}, by {' and '.join(swept)}" if swept else name)[:MAX_NAME_LENGTH]
 
 
 def _fingerprint(key: str, new: Experiment) -> str:
     """Covers the request too: a form that is changed after Back still carries its old key."""
     request = [new.name, new.spec, new.sweep, new.replicates, new.dataset_id, new.test_dataset_id]
-    return hashlib.sha256(json.dumps([key, request], default=str).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([key, request, new.sample], default=str).encode()).hexdigest()

@@ -1,7 +1,6 @@
 """The New page's form: a method, a problem or table, and the settings generated from the spec."""
 
 import json
-import math
 import uuid
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -16,36 +15,18 @@ from engine.spec import METHODS, Spec, parse_spec
 from evoweb.access import owned
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions
+from evoweb.experiments.batch_form import BatchInputs, sweepable
 from evoweb.experiments.models import Experiment
-from evoweb.experiments.presets import PRESETS
 from evoweb.experiments.spec_form.layout import Control, controls, options
 from evoweb.experiments.spec_form.reading import read_settings
 from evoweb.experiments.spec_form.shapes import help_of, title_of
-from evoweb.experiments.tables import outline_of
+from evoweb.experiments.tables import outline_of, plan_of
 from evoweb.experiments.wording import rough_duration
+from evoweb.jobs.queue import time_for
 
 COLUMN_KEYS = ["validation.group", "validation.order"]  # they name a column of the table
+BATCH_KEYS = ("replicates", "sample", "sweep")
 MAX_FAULTS = 8  # how many bad inputs are set aside to find the others' defaults
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The sweep and replicates of what the form was filled in from."""
-
-    origin: str = ""  # a preset's name or an experiment's id, which is all that the form posts
-    sweep: dict[str, list[Any]] | None = None
-    replicates: int = 1
-
-    @classmethod
-    def of(cls, request: HttpRequest, origin: str) -> "Batch":
-        if origin in PRESETS:
-            return cls(origin, PRESETS[origin].sweep)
-        original = owned(request, Experiment, origin)
-        return cls(origin, original.sweep, original.replicates)
-
-    @property
-    def runs(self) -> int:
-        return self.replicates * math.prod(map(len, (self.sweep or {}).values()))
 
 
 @dataclass
@@ -56,7 +37,7 @@ class ExperimentForm:
     dataset: Dataset | None = None
     test_dataset: Dataset | None = None
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # the same key never runs twice
-    batch: Batch = field(default_factory=Batch)
+    batch: BatchInputs = field(default_factory=BatchInputs)
     refusal: InputError | None = None
 
     @classmethod
@@ -67,8 +48,7 @@ class ExperimentForm:
         spec = {"method": method} | read_settings(METHODS[method], inputs)
         form = cls(request.user, spec, inputs.get("name", ""))
         form.key = inputs.get("key") or form.key
-        if inputs.get("batch"):
-            form.batch = Batch.of(request, inputs["batch"])
+        form.batch = BatchInputs.from_inputs(inputs)
         if form.method.takes_table and inputs.get("dataset"):
             spec.pop("problem", None)
             form.dataset = form._table(request, inputs, "dataset")
@@ -80,7 +60,7 @@ class ExperimentForm:
         name = f"{experiment.name[:190]} (copy)"
         spec = {"seed": experiment.runs.all()[0].seed} | experiment.spec
         form = cls(experiment.owner, spec, name, experiment.dataset, experiment.test_dataset)
-        form.batch = Batch(str(experiment.pk), experiment.sweep, experiment.replicates)
+        form.batch = BatchInputs.showing(experiment.sweep, experiment.replicates, experiment.sample)
         if experiment.lost_its_table:
             form.refusal = InputError("the original's table has been deleted.", "dataset")
         return form
@@ -103,9 +83,8 @@ class ExperimentForm:
                 name=self.name,
                 dataset=self.dataset,
                 test_dataset=self.test_dataset,
-                sweep=self.batch.sweep,
-                replicates=self.batch.replicates,
                 idempotency_key=self.key,
+                **self._batch_request,
             )
         except InputError as error:
             self.refusal = error
@@ -129,13 +108,57 @@ class ExperimentForm:
 
     @property
     def error(self) -> InputError | None:
-        return self.refusal or self._checked[1]
+        fault = self._planned if isinstance(self._planned, InputError) else None
+        return self.refusal or (fault and (self._checked[1] or fault))
 
     @property
-    def estimate(self) -> str:
-        settings = self._checked[0]
-        seconds = settings.estimate_seconds(self._outline) if settings else 0
-        return rough_duration(seconds * self.batch.runs)
+    def batch_error(self) -> InputError | None:
+        """The fault, if it lies in the replicates or the sweep rather than in one setting."""
+        error = self.error
+        is_theirs = error and error.field.partition(".")[0] in BATCH_KEYS
+        return error if is_theirs or (error and "(In the arm" in error.reason) else None
+
+    @property
+    def outlook(self) -> dict[str, Any]:
+        if isinstance(self._planned, InputError):
+            return {}
+        arms, runs, work = self._planned
+        seconds, workers = time_for(work, runs, self.owner.pk) if runs > 1 else (work, 1)
+        counts = {"arms": arms, "replicates": runs // arms, "runs": runs, "workers": workers}
+        return counts | {"time": rough_duration(seconds)}
+
+    @cached_property
+    def sweepable(self) -> dict[str, str]:
+        return sweepable(self._controls)
+
+    @property
+    def sweep_rows(self) -> list[tuple[str, str, str]]:
+        return [(key, text, self.sweepable.get(key, "")) for key, text in self.batch.rows]
+
+    @cached_property
+    def other_tables(self) -> dict[str, str]:
+        if self.dataset is None:
+            return {}
+        own = Dataset.objects.owned_by(self.owner).ready()
+        ticked = [table for table in own if str(table.pk) in self.batch.tables]
+        tables = [*own.newest_versions(), *ticked]
+        return {str(table.pk): str(table) for table in tables if table != self.dataset}
+
+    @property
+    def _batch_request(self) -> dict[str, Any]:
+        return self.batch.request(str(self.dataset.pk) if self.dataset else None)
+
+    @cached_property
+    def _planned(self) -> tuple[int, int, float] | InputError:
+        """Arms, runs, and seconds of computing."""
+        try:
+            tables = {"dataset": self.dataset, "test_dataset": self.test_dataset}
+            plan = plan_of(
+                Experiment(owner=self.owner, spec=self.spec, **tables, **self._batch_request)
+            )
+            return len(plan.arms), plan.count, plan.count * plan.seconds_a_run()
+        except InputError as error:
+            return error
 
     @property
     def _outline(self) -> Outline | None:
@@ -167,7 +190,7 @@ class ExperimentForm:
         page = Control("", "page", children=made)
         for key in COLUMN_KEYS:
             page.nearest(key).suggestions = self.dataset.outline.columns if self.dataset else []
-        if self.error:
+        if self.error and not self.batch_error:
             reason = self.error.reason
             page.nearest(self.error.field).error = reason[:1].upper() + reason[1:]
         return made

@@ -1,7 +1,9 @@
 """A run's history as chunks of columns. Reading one again costs only the chunks added since."""
 
 import threading
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -12,6 +14,9 @@ from evoweb.experiments.models import HistoryChunk, Run
 
 SECONDS = "\0seconds"  # travels with the columns, but is no part of the history
 CACHE_BYTES = 512 * 2**20
+STEPS_A_QUERY = 500_000  # of all the short runs that are read together
+
+Stored = TypeVar("Stored", bound=Any)  # a run, or just its pk, experiment_id, step and revision
 
 
 def pack_chunk(first: int, columns: History) -> bytes:
@@ -48,15 +53,19 @@ class _Assembled:
         self.revision = -1
         self.last_chunk = 0
 
-    def catch_up(self, run: Run) -> None:
+    def catch_up(self, run: Stored, chunks: Iterable[tuple[int, bytes]] | None = None) -> bool:
+        """`chunks` are all of the run's, if they have been fetched. Tells whether it was behind."""
         if self.revision >= run.revision:
-            return
-        added = HistoryChunk.objects.filter(run=run, id__gt=self.last_chunk).order_by("id")
+            return False
+        if chunks is None:
+            added = HistoryChunk.objects.filter(run=run.pk, id__gt=self.last_chunk)
+            chunks = added.order_by("id").values_list("id", "data")
         self._make_room((run.step or 0) + 1)
-        for pk, data in added.values_list("id", "data"):
+        for pk, data in chunks:
             self._fill(unpack(data))
             self.last_chunk = pk
         self.revision = run.revision
+        return True
 
     def _fill(self, chunk: Record) -> None:
         first, end = chunk["first"], chunk["first"] + chunk["values"].shape[1]
@@ -88,18 +97,47 @@ def read_history(run: Run) -> tuple[History, np.ndarray]:
     """Read-only columns up to `run.step`, and the computing time at each row."""
     if run.step is None:
         return {}, np.empty(0)
-    key = (run.experiment_id, run.pk)
-    with _cache_lock:
-        assembled = _cache.setdefault(key, _Assembled())
-    with assembled.lock:
-        assembled.catch_up(run)
-        rows = slice(assembled.first, run.step + 1)
-        history = {name: column[rows] for name, column in assembled.columns.items()}
-        with _cache_lock:
-            _cache[key] = assembled  # weighs it again
+    history = _read(run)
     if not history:
         raise Run.DoesNotExist("The run has just been deleted.")
-    for column in history.values():
-        column.flags.writeable = False
     seconds = history.pop(SECONDS)
     return history, seconds
+
+
+def read_columns(
+    runs: Sequence[Stored], names: list[str] | None = None
+) -> Iterator[tuple[Stored, History]]:
+    """Those of the columns that each run has, SECONDS among them. Short runs share a query."""
+    for group in _groups(runs):
+        with _cache_lock:
+            unread = [run.pk for run in group if (run.experiment_id, run.pk) not in _cache]
+        fetched: dict[int, list[tuple[int, bytes]]] = {pk: [] for pk in unread}
+        rows = HistoryChunk.objects.filter(run__in=unread).order_by("id")
+        for owner, pk, data in rows.values_list("run", "id", "data") if unread else ():
+            fetched[owner].append((pk, data))
+        for run in group:
+            if columns := _read(run, names, fetched.pop(run.pk, None)):
+                yield run, columns
+
+
+def _groups(runs: Sequence[Stored]) -> Iterator[list[Stored]]:
+    totals = np.cumsum([run.step + 1 for run in runs]) // STEPS_A_QUERY
+    for _, group in groupby(zip(totals.tolist(), runs, strict=True), key=lambda pair: pair[0]):
+        yield [run for _, run in group]
+
+
+def _read(
+    run: Stored, names: list[str] | None = None, chunks: list[tuple[int, bytes]] | None = None
+) -> History:
+    key = (run.experiment_id, run.pk)
+    with _cache_lock:
+        assembled = _cache.get(key) or _cache.setdefault(key, _Assembled())
+    with assembled.lock:
+        if assembled.catch_up(run, chunks):
+            with _cache_lock:
+                _cache[key] = assembled  # weighs it again
+        rows, columns = slice(assembled.first, run.step + 1), assembled.columns
+        history = {name: columns[name][rows] for name in names or columns if name in columns}
+    for column in history.values():
+        column.flags.writeable = False
+    return history

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import uuid
 from collections import Counter
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Case, Count, Exists, OuterRef, Q, Subquery, Value, When
+from django.urls import reverse
 from django.utils import timezone
 
+from evoweb.audience import audience
+from evoweb.datasets.models import Dataset
 from evoweb.fields import ExactJSONField
 from evoweb.jobs.models import Leased, Status
 
 MAX_NAME_LENGTH = 200
+MAX_TAG_LENGTH = 40
+TABLE_KEY = "dataset"  # swept over ids; an arm holds the table's name
 
 # An experiment has the first of these that any of its runs has.
 STATUS_PRECEDENCE = [
@@ -46,9 +52,12 @@ class Experiment(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(User, models.CASCADE, related_name="experiments")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
+    notes = models.TextField(blank=True)
     spec = ExactJSONField()  # as the user gave it; each run has its own, filled in
     sweep = ExactJSONField(default=dict)  # dotted key -> values
+    sample = models.PositiveIntegerField(null=True)  # so many arms at random; else the whole grid
     replicates = models.PositiveIntegerField(default=1)
+    estimate = models.FloatField(default=0)  # seconds for an average run, before any has ended
     dataset = models.ForeignKey(
         "datasets.Dataset", models.SET_NULL, null=True, related_name="experiments"
     )
@@ -81,11 +90,24 @@ class Experiment(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return f"/experiments/{self.pk}/"
+        return reverse("experiment", args=[self.pk])
 
     @property
     def status(self) -> str:
         return getattr(self, "listed_status", None) or overall_status(self.run_counts())
+
+    @property
+    def tag_names(self) -> list[str]:
+        return [tag.name for tag in self.tags.all()]
+
+    @property
+    def seeded_spec(self) -> dict[str, Any]:
+        """With the seed that was drawn, if it was left out."""
+        return {"seed": self.runs.values_list("seed", flat=True)[0]} | self.spec
+
+    @property
+    def is_imported(self) -> bool:
+        return self.runs.filter(original__isnull=False).exists()
 
     def run_counts(self) -> Counter[str]:
         return Counter(dict(self.runs.order_by().values_list("status").annotate(Count("pk"))))
@@ -99,11 +121,25 @@ def overall_status(counts: Counter[str]) -> str:
     return next((status for status in STATUS_PRECEDENCE if counts[status]), Status.FINISHED).value
 
 
+class Tag(models.Model):
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="tags", db_index=False)
+    name = models.CharField(max_length=MAX_TAG_LENGTH, db_index=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "name"], name="tagged_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Run(Leased):
     owner_path = "experiment__owner"
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="runs")
     arm = ExactJSONField(default=dict)  # the swept keys, with this run's values
+    # Only in a sweep over tables, where the experiment's own is the first of them.
+    dataset = models.ForeignKey("datasets.Dataset", models.SET_NULL, null=True, related_name="runs")
     replicate = models.PositiveIntegerField(default=0)
     is_baseline = models.BooleanField(default=False)
     seed = models.BigIntegerField()
@@ -113,6 +149,7 @@ class Run(Leased):
     step = models.BigIntegerField(null=True)  # the latest stored generation or round
     progress = models.FloatField(default=0)
     seconds = models.FloatField(default=0)  # of computing
+    stored_bytes = models.BigIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # rises whenever stored results change
     replay_error = models.TextField(blank=True)  # once set, only kept generations can be shown
 
@@ -122,6 +159,21 @@ class Run(Leased):
 
     def __str__(self) -> str:
         return f"run {self.pk}"
+
+    @property
+    def shown_error(self) -> str:
+        """An error may quote a cell of the table, and a pause may tell of the owner's limits."""
+        if audience().is_owner or not self.error:
+            return self.error
+        return "Only its owner can see why."
+
+    @property
+    def table(self) -> Dataset | None:
+        return self.dataset if TABLE_KEY in self.arm else self.experiment.dataset
+
+    @property
+    def lost_its_table(self) -> bool:
+        return self.dataset_id is None if TABLE_KEY in self.arm else self.experiment.lost_its_table
 
 
 class HistoryChunk(models.Model):

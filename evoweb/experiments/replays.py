@@ -79,7 +79,7 @@ def replay_for_schema(job: Job, schema: str, until: int, first: int = 0) -> None
 
 
 def _replay(run: Run, start: Any, until: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    process: Process[Any] = stored_spec(run.spec).bind(table_of(run.experiment))
+    process: Process[Any] = stored_spec(run.spec).bind(table_of(run))
     try:
         return replay(process, unpack(start) if start else None, until, read_history(run)[0])
     except ReplayMismatch as mismatch:

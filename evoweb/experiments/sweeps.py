@@ -1,44 +1,101 @@
 """From one spec, a sweep and a number of replicates to the runs of an experiment."""
 
-import itertools
 import json
 import math
-from dataclasses import dataclass
+import random
+import secrets
+import statistics
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from engine.data.table import Outline
 from engine.errors import InputError
-from engine.spec import MAX_SEED, parse_spec
+from engine.spec import MAX_SEED, Spec, parse_spec
+from evoweb.experiments.arms import MAX_RUNS, Sweep, Values, arms_of, check_count
+from evoweb.experiments.models import TABLE_KEY
 
-MAX_RUNS = 10_000
 MAX_SPEC_BYTES = 500 * 2**20  # of all the runs together; a pasted problem can be large
-MAX_KEY_DEPTH = 10
+ARMS_TO_ESTIMATE = 25
 
-Arm = tuple[dict[str, Any], dict[str, Any]]  # the swept values, and the spec that they make
+Arm = tuple[Values, dict[str, Any]]  # the swept values, and the spec that they make
 
 
 @dataclass(frozen=True)
 class PlannedRun:
-    arm: dict[str, Any]
+    arm: Values
     replicate: int
     spec: dict[str, Any]  # filled in
 
 
-def plan_runs(
-    spec: Any, table: Outline | None, sweep: dict[str, list[Any]], replicates: int
-) -> list[PlannedRun]:
-    """Every arm is checked first. Replicate r of each arm has the same seed, so they pair up."""
-    count = count_runs(sweep, replicates)
-    if not isinstance(spec, dict):
-        raise InputError('write it as keys and values, such as {"method": "ga"}.', "spec")
-    arms: list[Arm] = []
-    for values in itertools.product(*sweep.values()):
-        arm = dict(zip(sweep, values, strict=True))
-        filled = _fill(spec, arm, table)
-        check_size(filled, count)
-        spec = {"seed": filled["seed"]} | spec
-        arms.append((arm, filled))
-    return replicated(arms, range(replicates))
+@dataclass
+class Plan:
+    spec: dict[str, Any]
+    table: Outline | None
+    sweep: Sweep
+    replicates: int
+    sample: int | None = None
+    tables: dict[str, Outline] = field(default_factory=dict)  # by name, in a sweep over tables
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.spec, dict):
+            raise InputError('write it as keys and values, such as {"method": "ga"}.', "spec")
+        if not 1 <= self.replicates <= MAX_RUNS:
+            raise InputError(f"should be from 1 to {MAX_RUNS:,}.", "replicates")
+        if self.sample and "seed" in self.sweep:
+            raise InputError("a random sample is drawn from the seed, so it stays.", "sweep.seed")
+        self.spec = {"seed": secrets.randbelow(10**9)} | self.spec
+
+    @cached_property
+    def arms(self) -> list[Values]:
+        sweep = self.sweep | ({TABLE_KEY: list(self.tables)} if self.tables else {})
+        arms = arms_of(sweep, self.sample, self.spec["seed"], self._accepts)
+        check_count(len(arms) * self.replicates)
+        return arms
+
+    @property
+    def count(self) -> int:
+        return len(self.arms) * self.replicates
+
+    def runs(self) -> list[PlannedRun]:
+        """Every arm is checked first. Replicate r of each arm has the same seed: they pair up."""
+        filled: list[Arm] = []
+        for arm in self.arms:
+            filled.append((arm, self._settings(arm).model_dump(mode="json")))
+            check_size(filled[-1][1], self.count)
+        return replicated(filled, range(self.replicates))
+
+    def seconds_a_run(self) -> float:
+        """From a few of the arms, so that a form can ask at every keystroke."""
+        few = self.arms
+        if len(few) > ARMS_TO_ESTIMATE:
+            few = [few[-1], *random.Random(0).sample(few, ARMS_TO_ESTIMATE)]
+        return statistics.fmean(map(self._seconds, few))
+
+    def _seconds(self, arm: Values) -> float:
+        settings = self._settings(arm)
+        return min(settings.estimate_seconds(self._table(arm)), settings.max_seconds or math.inf)
+
+    def _table(self, arm: Values) -> Outline | None:
+        return self.tables[arm[TABLE_KEY]] if self.tables else self.table
+
+    def _settings(self, arm: Values) -> Spec:
+        spec, keys = self.spec, [key for key in arm if key != TABLE_KEY]
+        try:
+            for key in sorted(keys, key=lambda key: key.count(".")):  # a choice before its settings
+                spec = _with_value(spec, key.split("."), arm[key])
+            return parse_spec(spec, self._table(arm))
+        except InputError as error:
+            if not arm:
+                raise
+            raise InputError(f"{error.reason} (In the arm {describe(arm)}.)", error.field) from None
+
+    def _accepts(self, arm: Values) -> bool:
+        try:
+            self._settings(arm)
+        except InputError:
+            return False
+        return True
 
 
 def replicated(arms: list[Arm], replicates: range) -> list[PlannedRun]:
@@ -53,32 +110,6 @@ def replicated(arms: list[Arm], replicates: range) -> list[PlannedRun]:
 def check_size(filled: dict[str, Any], runs: int) -> None:
     if len(json.dumps(filled)) * runs > MAX_SPEC_BYTES:
         raise InputError(f"this spec is too large to store {runs:,} times.", "spec")
-
-
-def count_runs(sweep: dict[str, list[Any]], replicates: int) -> int:
-    if not 1 <= replicates <= MAX_RUNS:
-        raise InputError(f"should be from 1 to {MAX_RUNS:,}.", "replicates")
-    for key, values in sweep.items():
-        if not all(key.split(".")) or key.count(".") >= MAX_KEY_DEPTH:
-            raise InputError(f'{key[:60]!r} is not a key such as "mutation.rate".', "sweep")
-        if not isinstance(values, list) or not values:
-            raise InputError("give a list of one or more values.", f"sweep.{key[:60]}")
-    count = replicates * math.prod(map(len, sweep.values()))
-    if count > MAX_RUNS:
-        made = f"{count:,}" if count < 10**12 else "far too many"
-        raise InputError(f"this makes {made} runs, and the limit is {MAX_RUNS:,}.", "sweep")
-    return count
-
-
-def _fill(spec: dict[str, Any], arm: dict[str, Any], table: Outline | None) -> dict[str, Any]:
-    try:
-        for key in sorted(arm, key=lambda key: key.count(".")):  # a choice before its settings
-            spec = _with_value(spec, key.split("."), arm[key])
-        return parse_spec(spec, table).model_dump(mode="json")
-    except InputError as error:
-        if not arm:
-            raise
-        raise InputError(f"{error.reason} (In the arm {describe(arm)}.)", error.field) from None
 
 
 def _with_value(within: Any, path: list[str], value: Any) -> Any:

@@ -6,25 +6,48 @@ from functools import lru_cache
 from engine.data.table import Outline, Table
 from engine.errors import InputError
 from evoweb.datasets.models import Dataset
-from evoweb.experiments.models import Experiment
+from evoweb.experiments.models import TABLE_KEY, Experiment, Run
+from evoweb.experiments.sweeps import Plan
 
 
-def outline_of(experiment: Experiment) -> Outline | None:
-    _require_tables(experiment)
-    if experiment.dataset is None:
-        if experiment.test_dataset:
+def outline_of(source: Experiment | Run) -> Outline | None:
+    table, test = _tables(source)
+    if table is None:
+        if test:
             raise InputError("a test table needs a training table beside it.", "test_dataset")
         return None
-    outline = experiment.dataset.outline
-    if experiment.test_dataset is None:
-        return outline
-    experiment.dataset.check_test_table(experiment.test_dataset)
-    return replace(outline, test_rows=experiment.test_dataset.outline.rows)
+    if test is None:
+        return table.outline
+    table.check_test_table(test)
+    return replace(table.outline, test_rows=test.outline.rows)
 
 
-def table_of(experiment: Experiment) -> Table | None:
-    _require_tables(experiment)
-    return _load(experiment.dataset, experiment.test_dataset) if experiment.dataset else None
+def table_of(run: Run) -> Table | None:
+    table, test = _tables(run)
+    return _load(table, test) if table else None
+
+
+def plan_of(experiment: Experiment) -> Plan:
+    tables = {name: table.outline for name, table in swept_tables(experiment).items()}
+    batch = experiment.sweep, experiment.replicates, experiment.sample
+    return Plan(experiment.spec, outline_of(experiment), *batch, tables)
+
+
+def swept_tables(experiment: Experiment) -> dict[str, Dataset]:
+    """The owner's tables that a sweep names by id, each under a name of its own."""
+    if TABLE_KEY not in experiment.sweep:
+        return {}
+    ids, field = experiment.sweep[TABLE_KEY], f"sweep.{TABLE_KEY}"
+    if experiment.test_dataset:
+        raise InputError("several tables cannot share one test table.", "test_dataset")
+    own = {str(table.pk): table for table in Dataset.objects.filter(owner=experiment.owner_id)}
+    if not isinstance(ids, list) or not ids or not all(str(pk) in own for pk in ids):
+        raise InputError("give a list of the ids of your tables.", field)
+    named: dict[str, Dataset] = {}
+    for pk in dict.fromkeys(ids):
+        name = str(own[pk])
+        named[f"{name} ({pk[:8]})" if name in named else name] = own[pk]
+    return named
 
 
 @lru_cache(maxsize=1)  # the runs of a batch share it, and a dataset never changes
@@ -33,6 +56,9 @@ def _load(dataset: Dataset, test: Dataset | None) -> Table:
     return table if test is None else replace(table, test=test.as_test_table(table))
 
 
-def _require_tables(experiment: Experiment) -> None:
-    if experiment.lost_its_table:
+def _tables(source: Experiment | Run) -> tuple[Dataset | None, Dataset | None]:
+    if source.lost_its_table:
         raise InputError("this experiment's table has been deleted. Upload it again.", "dataset")
+    if isinstance(source, Run):
+        return source.table, source.experiment.test_dataset
+    return source.dataset, source.test_dataset

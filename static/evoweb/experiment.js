@@ -2,7 +2,7 @@
 // Without a step, the page follows the latest one.
 
 import { drawFigure, moveCursor } from "./figures.js";
-import { keepLive, pause } from "./live.js";
+import { fetchInTurn, keepLive, pause } from "./live.js";
 
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -76,7 +76,11 @@ function showControls() {
   byId("play").textContent = playing ? "Stop" : "Play";
   for (const card of visibleCards()) {
     moveCursor(card.querySelector(".plot"), step);
-    for (const link of card.querySelectorAll("footer a[download]")) link.search = query(card.dataset.follows);
+    for (const link of card.querySelectorAll("footer a[download]")) {
+      const parameters = query(card.dataset.follows);
+      if (link.dataset.format) parameters.set("format", link.dataset.format);
+      link.search = parameters;
+    }
   }
 }
 
@@ -132,7 +136,7 @@ async function replay(step, patience) {
 }
 
 async function fetchJson(url, options) {
-  const response = await fetch(url, options);
+  const response = await fetchInTurn(url, options);
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   return response.json();
 }

@@ -98,6 +98,7 @@ function recolour(image, from, to) {
 }
 
 function asTable({ header, cells }, { wraps, action }) {
+  if (!document.getElementById(action?.input)) action = null; // a reader's page lacks the form
   const table = document.createElement("table");
   table.classList.toggle("wraps", Boolean(wraps));
   const addCell = (row, tag, text, column) => {
@@ -151,6 +152,18 @@ export function moveCursor(plot, step) {
   cursor.hidden = !(x >= -1 && x <= xaxis._length + 1);
   cursor.style.cssText = `left: ${xaxis._offset + x}px; top: ${yaxis._offset}px; height: ${yaxis._length}px`;
 }
+
+/** The figure as it stands, zoom included, at a size that suits a paper. */
+function savePicture(card, format) {
+  const plot = card.querySelector(".plot");
+  const [width, height] = [Math.max(plot.clientWidth, 720), Math.max(plot.clientHeight, 420)];
+  const scale = format === "png" ? 3 : 1;
+  return Plotly.downloadImage(plot, { format, width, height, scale, filename: card.dataset.chart });
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.dataset.picture) savePicture(target.closest("figure"), target.dataset.picture);
+});
 
 document.addEventListener("themechange", () => {
   template = null;

@@ -2,14 +2,23 @@
 
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
+/** Readers of shared links take turns, and may be asked to come back. */
+export async function fetchInTurn(url, options) {
+  for (;;) {
+    const response = await fetch(url, options);
+    if (response.status !== 429) return response;
+    await pause(1000 * (Number(response.headers.get("Retry-After")) + Math.random()));
+  }
+}
+
 export async function fetchPage(url, options) {
-  const response = await fetch(url, options);
+  const response = await fetchInTurn(url, options);
   if (response.redirected || response.status === 404) location.reload(); // signed out, or deleted
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-function replaceChangedParts(page) {
+export function replaceChangedParts(page) {
   for (const part of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(part.id);
     if (!fresh || fresh.dataset.live === part.dataset.live) continue;

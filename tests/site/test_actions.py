@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import engine
 from evoweb.experiments import actions, stored
 from evoweb.experiments.models import Checkpoint, Experiment, HistoryChunk, Population, Run
-from evoweb.experiments.sweeps import plan_runs
+from evoweb.experiments.sweeps import Plan
 from evoweb.jobs.leases import LeaseLost
 from tests.site.runs import SMALL, THINNED, assert_as_undisturbed, only_run
 
@@ -159,7 +159,7 @@ def test_a_list_shows_every_status_in_one_query(owner, django_assert_num_queries
 )
 def test_every_arm_of_a_grid_gets_the_same_seeds(sizes, rates, replicates):
     sweep = {"population": sizes, "mutation.rate": rates}
-    planned = plan_runs({"method": "ga", "mutation": "one_bit"}, None, sweep, replicates)
+    planned = Plan({"method": "ga", "mutation": "one_bit"}, None, sweep, replicates).runs()
     seeds = {run.spec["seed"] for run in planned}
     made = [(r.spec["population"], r.spec["mutation"]["rate"], r.spec["seed"]) for r in planned]
     assert len(seeds) == replicates

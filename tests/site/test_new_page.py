@@ -99,10 +99,11 @@ def test_a_clone_run_untouched_repeats_the_original(owner, owner_client, spec):
     assert clone.runs.get().spec == original.runs.get().spec
 
 
-def test_a_clone_of_a_batch_is_a_batch_unless_the_box_is_cleared(owner, owner_client):
+def test_a_clone_of_a_batch_is_a_batch_unless_its_sweep_is_cleared(owner, owner_client):
     original = actions.create(owner, {"method": "ga"}, replicates=2, sweep={"elites": [0, 3]})
     run(owner_client, f"/new?clone={original.pk}", name="All")
-    run(owner_client, f"/new?clone={original.pk}", name="One", batch="")
+    cleared = dict.fromkeys(["replicates", "sweep.0.key", "sweep.0.values"], "")
+    run(owner_client, f"/new?clone={original.pk}", name="One", **cleared)
     specs = {e.name: [run.spec for run in e.runs.all()] for e in Experiment.objects.all()}
     assert specs["All"] == specs[original.name]
     assert len(specs["One"]) == 1

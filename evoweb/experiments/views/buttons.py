@@ -13,15 +13,15 @@ from engine.errors import InputError
 from engine.spec import stored_spec
 from evoweb.access import owned
 from evoweb.charts.schema_names import written_out
-from evoweb.experiments import actions
+from evoweb.experiments import actions, labels
 from evoweb.experiments.models import Experiment, Run
 
 
-def _extend(experiment: Experiment, posted: QueryDict) -> None:
+def _more(posted: QueryDict) -> int:
     more = posted.get("more", "").strip()
     if not more.isdecimal() or len(more) > 18:
         raise InputError("should be a whole number, 1 or more.", "more")
-    actions.extend(experiment, int(more))
+    return int(more)
 
 
 BUTTONS: dict[str, Callable[[Experiment, QueryDict], object]] = {
@@ -31,7 +31,11 @@ BUTTONS: dict[str, Callable[[Experiment, QueryDict], object]] = {
     "cancel": lambda experiment, _: actions.cancel(experiment),
     "baseline": lambda experiment, _: actions.add_baseline(experiment),
     "rename": lambda experiment, posted: actions.rename(experiment, posted.get("name", "")),
-    "extend": _extend,
+    "describe": lambda experiment, posted: labels.describe(
+        experiment, posted.get("notes"), posted.getlist("tags")
+    ),
+    "extend": lambda experiment, posted: actions.extend(experiment, _more(posted)),
+    "replicate": lambda experiment, posted: actions.add_replicates(experiment, _more(posted)),
 }
 
 
@@ -73,5 +77,7 @@ def add_schema(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _back(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    if request.POST.get("from") == "queue":
+        return redirect("queue")
     view = QueryDict(request.POST.get("view", "")).urlencode()
     return redirect(experiment.get_absolute_url() + (view and f"?{view}"))

@@ -3,7 +3,9 @@
 import json
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.db.models import Q, Sum
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -11,8 +13,10 @@ from django.views.decorators.http import require_safe
 from engine.result import Result
 from engine.spec import stored_spec
 from evoweb import charts
-from evoweb.access import owned
+from evoweb.access import readable
+from evoweb.audience import audience
 from evoweb.charts.schema_names import followed_schemas
+from evoweb.comparing.views import batch
 from evoweb.experiments import replays, stored
 from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.wording import facts
@@ -24,11 +28,12 @@ RUNS_OFFERED = 200  # around the one shown
 
 
 @require_safe
-def experiment(request: HttpRequest, pk: str) -> HttpResponse:
-    experiment = owned(request, Experiment.objects.select_related("dataset"), pk)
+def experiment(request: HttpRequest, pk: str) -> HttpResponseBase:
+    experiment = readable(request, Experiment.objects.select_related("dataset"), pk)
     counts = experiment.run_counts()  # first, so that "finished" never heads older results
     run = _chosen_run(request, experiment)
-    result, jobs = stored.result(run), replays.schema_jobs(run)
+    result, is_owner = stored.result(run), audience().is_owner
+    jobs = replays.schema_jobs(run) if is_owner else []
     active = any(counts[status] for status in ACTIVE)
     busy = active or any(job.is_active for job in jobs)
     settings = stored_spec(run.spec)
@@ -38,7 +43,8 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponse:
         "counts": dict(counts),
         "active": active,
         "busy": busy,
-        "no_worker": busy and not worker_alive(),
+        "no_worker": busy and is_owner and not worker_alive(),
+        "is_batch": bool(experiment.sweep) or experiment.replicates > 1,
         "run": run,
         "runs": _runs_near(run) if counts.total() > 1 else [],
         "settings": settings,
@@ -51,15 +57,17 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponse:
         and not experiment.runs.filter(is_baseline=True).exists(),
         "schema_jobs": jobs,
         "schemas": followed_schemas(result) if result else [],
-        "tabs": _tabs(result) if result else {},
+        "tabs": _tabs(run, result) if result else {},
         "state": _state(run, result) if result else {},
     }
+    if context["is_batch"] and not request.GET.keys() & {"run", "tab"}:
+        return batch(request, context)
     return render(request, "experiments/experiment.html", context)
 
 
 def _chosen_run(request: HttpRequest, experiment: Experiment) -> Run:
     if "run" in request.GET:
-        return owned(request, experiment.runs.all(), request.GET["run"])
+        return readable(request, experiment.runs.all(), request.GET["run"])
     return experiment.runs.all()[0]
 
 
@@ -69,23 +77,23 @@ def _runs_near(run: Run) -> list[Run]:
     return list(runs[first : first + RUNS_OFFERED])
 
 
-def _tabs(result: Result) -> dict[str, Any]:
-    tabs = charts.by_tab(result)
-    if "task" in result.summary:  # it predicts, which needs the tab even without a chart
+def _tabs(run: Run, result: Result) -> dict[str, Any]:
+    tabs = charts.by_tab(result, run.arm)
+    if "task" in result.summary and not result.rows_withheld:  # predictions need the tab
         tabs.setdefault("model", {})
     return tabs
 
 
 def _state(run: Run, result: Result) -> dict[str, Any]:
     """What the page's script needs. The slider stops where no replay is needed."""
-    baseline = run.experiment.runs.filter(is_baseline=True).values_list("revision", flat=True)
+    drawn_with = run.experiment.runs.filter(Q(is_baseline=True) | Q(replicate=run.replicate))
     return {
-        "revision": f"{run.revision}/{baseline.first()}",
+        "revision": f"{run.revision}/{drawn_with.aggregate(all=Sum('revision'))['all']}",
         "stepName": result.settings.step_name,
         "first": int(result.steps[0]),
         "last": int(result.steps[-1]),
         "stops": stored.kept_steps(run) or list(result.steps),
-        "canReplay": not run.replay_error and not run.experiment.lost_its_table,
+        "canReplay": audience().is_owner and not run.replay_error and not run.lost_its_table,
         "figuresUrl": reverse("figures", args=[run.pk]),
         "replayUrl": reverse("replay", args=[run.pk]),
     }

@@ -3,16 +3,15 @@
 from dataclasses import replace
 
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from engine.errors import InputError
 from engine.result import NotKept
-from evoweb.access import owned
+from evoweb.access import owned, readable
 from evoweb.charts.chart import Figure, Scene
-from evoweb.charts.export import csv_pieces
+from evoweb.downloads import as_download
 from evoweb.experiments import actions
 from evoweb.experiments.models import Run
 from evoweb.experiments.netlists import netlist_file
@@ -44,14 +43,12 @@ def chart_csv(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
         reason = f"Generation {scene.step} was not kept. Show it on the page first, to replay it."
         return HttpResponse(reason, status=409, content_type="text/plain")
     where = f"-{scene.step_name}-{scene.step}" if "step" in chart.follows else ""
-    disposition = content_disposition_header(True, f"run-{pk}-{name}{where}.csv")
-    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
-    return StreamingHttpResponse(csv_pieces(data), headers=headers)
+    return as_download(data, f"run-{pk}-{name}{where}", request.GET.get("format", "csv"))
 
 
 @require_safe
 def netlist(request: HttpRequest, pk: int) -> HttpResponse:
-    return netlist_file(owned(request, Run, pk), _integer(request.GET.get("step")))
+    return netlist_file(readable(request, Run, pk), _integer(request.GET.get("step")))
 
 
 @require_POST
@@ -73,7 +70,7 @@ def replay(request: HttpRequest, pk: int) -> HttpResponse:
 def _scene(request: HttpRequest, pk: int) -> Scene:
     step, member = (_integer(request.GET.get(key)) for key in ("step", "member"))
     schema, pair = request.GET.get("schema"), request.GET.get("pair")
-    return scene_of(owned(request, Run, pk), step, schema, member, pair)
+    return scene_of(readable(request, Run, pk), step, schema, member, pair)
 
 
 def _integer(text: str | None) -> int | None:

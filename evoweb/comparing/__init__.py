@@ -1,0 +1,1 @@
+"""Runs, arms and experiments side by side."""

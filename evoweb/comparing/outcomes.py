@@ -1,0 +1,160 @@
+"""How the runs ended: distributions, success, and a map over two swept keys."""
+
+from typing import Any
+
+import numpy as np
+
+from evoweb.charts import drawing as d
+from evoweb.charts.chart import Data, Figure
+from evoweb.comparing.arms import Arm, as_text
+from evoweb.comparing.comparison import is_subject_key
+from evoweb.comparing.curves import joined, room_for, split_by, styles
+from evoweb.comparing.measures import TO_SOLVE
+from evoweb.comparing.view import Panel, View
+
+MAX_DOTS = 100  # beside each box
+MAX_SIDE = 40  # of a heat map
+
+
+class Distributions(Panel):
+    title = "Final results"
+    reading = "Each dot is a run; a box spans the middle half, with a line at the median."
+
+    def data(self, view: View) -> Data:
+        judge = view.comparison.judge
+        return joined(
+            [
+                {"arm": arm.label, "seed": [r.seed for r in runs], "value": judge.sample(arm)}
+                for arm in view.arms
+                if (runs := judge.scored(arm))
+            ]
+        )
+
+    def draw(self, data: Data, view: View) -> Figure:
+        traces, labels, looks = [], [], styles(view)
+        for place, (label, own) in enumerate(split_by(data, "arm").items()):
+            values, colour = own["value"], looks[label]["color"]
+            five = np.quantile(values, [[0], [0.25], [0.5], [0.75], [1]])
+            box = dict(zip(["lowerfence", "q1", "median", "q3", "upperfence"], five, strict=True))
+            box |= {"type": "box", "orientation": "h", "y": [place], "name": d.plain(label)}
+            traces.append(box | {"width": 0.6, "line": {"color": colour, "width": 1.4}})
+            dots = np.sort(values)[d.spread(len(values), MAX_DOTS)]
+            heights = place + 0.4 * (np.arange(len(dots)) * 0.618 % 1 - 0.5)
+            traces.append(d.points(dots, heights, label, colour) | {"hoverinfo": "x"})
+            labels.append(
+                f"{'<br>'.join(map(d.plain, label.split(', ')[:3]))} (n = {len(values):,})"
+            )
+        if not traces:
+            return d.nothing("No run has ended with this measure yet.")
+        ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
+        y = d.axis("Arm", autorange="reversed", showgrid=False, zeroline=False, **ticks)
+        x, height = view.comparison.measure.label, max(310, 60 + 36 * len(labels))
+        return d.figure(traces, x, y, view.arms_note, showlegend=False, meta={"height": height})
+
+
+class Success(Panel):
+    title = "Share of runs solved"
+    reading = (
+        "How many runs had solved the problem within each budget; the table of arms gives the "
+        "expected running time (ERT)."
+    )
+    formula = (
+        r"\text{ERT} = \frac{\text{evaluations until solved or stopped}}{\text{runs solved}}",
+    )
+
+    def applies(self, view: View) -> bool:
+        return TO_SOLVE in view.comparison.values
+
+    def data(self, view: View) -> Data:
+        spent, parts = view.comparison.values[TO_SOLVE], []
+        for arm in view.arms:
+            if runs := [run for run in arm.ended if run.pk in spent]:
+                solved = sorted(spent[run.pk] for run in runs if run.summary["solved"])
+                budget = max(run.summary["evaluations"] for run in runs)
+                share = np.array([0, *range(1, len(solved) + 1), len(solved)]) / len(runs)
+                columns = {"evaluations": [0, *solved, budget], "share_solved": share}
+                parts.append({"arm": arm.label, **columns, "runs": len(runs)})
+        return joined(parts)
+
+    def draw(self, data: Data, view: View) -> Figure:
+        looks = styles(view)
+        traces = [
+            d.line(
+                own["evaluations"],
+                own["share_solved"],
+                f"{label} (n = {own['runs'][0]:,})",
+                **looks[label],
+                shape="hv",
+            )
+            for label, own in split_by(data, "arm").items()
+        ]
+        y = d.axis("Runs solved", tickformat=".0%", range=[-0.02, 1.02])
+        x = "Fitness evaluations"
+        return d.figure(traces, x, y, view.arms_note, showlegend=True, meta=room_for(view))
+
+
+class HeatMap(Panel):
+    title = "Two swept keys"
+    reading = "The median result at each pair of values, over any other swept keys; bright is good."
+    choices = ("across", "up")
+
+    def applies(self, view: View) -> bool:
+        return super().applies(view) and len(view.comparison.swept_keys) > 1
+
+    def data(self, view: View) -> Data:
+        keys = view.choice("across"), view.choice("up")
+        arms = view.comparison.arms if any(map(is_subject_key, keys)) else view.group
+        cells: dict[tuple[Any, ...], list[float]] = {}
+        for arm in arms:
+            if not arm.runs[0].is_baseline:
+                place = tuple(_coordinate(arm, key) for key in keys)
+                cells.setdefault(place, []).extend(view.comparison.judge.sample(arm))
+        return {
+            **{key: np.array([at[i] for at in cells], object) for i, key in enumerate(keys)},
+            "median": np.array([np.median(own) if own else np.nan for own in cells.values()]),
+            "runs": np.array([len(own) for own in cells.values()], int),
+        }
+
+    def draw(self, data: Data, view: View) -> Figure:
+        (x_key, x), (y_key, y), *_ = data.items()
+        measure, xs, ys = view.comparison.measure, _levels(x), _levels(y)
+        look = {"reversescale": measure.lower_is_better}
+        texts = [
+            d.plain(f"{x_key} = {a}, {y_key} = {b}: {d.number(median)} (n = {n:,})")
+            for a, b, median, n in zip(*data.values(), strict=True)
+        ]
+        if max(len(xs), len(ys)) > MAX_SIDE or 3 * len(x) < len(xs) * len(ys):  # a random sample
+            bar = {"title": {"text": measure.label, "side": "right"}, "thickness": 10}
+            marker = {"color": data["median"], "colorscale": "Viridis", "colorbar": bar, "size": 9}
+            (x, x_axis), (y, y_axis) = _placed(x_key, x), _placed(y_key, y)
+            dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker | look}
+            return d.figure([dots | {"text": texts, "hoverinfo": "text"}], x_axis, y_axis)
+        at = [ys[value] for value in y], [xs[value] for value in x]
+        matrix, hover = np.full((len(ys), len(xs)), np.nan), np.full((len(ys), len(xs)), "", object)
+        matrix[at], hover[at] = data["median"], texts
+        look |= {"hovertext": hover, "hoverinfo": "text", "xgap": 1, "ygap": 1}  # type: ignore[dict-item]
+        if matrix.size <= 100:
+            shown = [[d.number(value) for value in row] for row in matrix]
+            look |= {"text": shown, "texttemplate": "%{text}"}  # type: ignore[dict-item]
+        trace = d.heatmap(matrix, measure.label, **look)
+        return d.figure([trace], d.labelled_axis(x_key, xs), d.labelled_axis(y_key, ys))
+
+
+def _coordinate(arm: Arm, key: str) -> float | str:
+    value = arm.values[key]
+    return value if type(value) in (int, float) else as_text(value)
+
+
+def _levels(values: np.ndarray) -> dict[Any, int]:
+    distinct = list(dict.fromkeys(values))
+    ordered = distinct if any(isinstance(value, str) for value in distinct) else sorted(distinct)
+    return {value: place for place, value in enumerate(ordered)}
+
+
+def _placed(key: str, values: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    if any(isinstance(value, str) for value in values):
+        levels = _levels(values)
+        return np.array([levels[value] for value in values]), d.labelled_axis(key, levels)
+    numbers = values.astype(float)
+    is_wide = 0 < 30 * numbers.min() < numbers.max()
+    return numbers, d.axis(key, type="log" if is_wide else "linear")

@@ -1,0 +1,137 @@
+"""A comparison with its reader's choices, and what a chart or table of it is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from evoweb.charts.chart import Data, Figure, as_mathml
+from evoweb.charts.schema_names import name_of
+from evoweb.comparing.arms import Arm
+from evoweb.comparing.comparison import Comparison
+
+MAX_DRAWN_ARMS = 12
+MAX_OFFERED = 200
+BEST_SO_FAR = "best_so_far"
+LEADING_CURVES = {
+    "test_error": "Test error",
+    BEST_SO_FAR: "Best fitness so far",
+    "best_fitness": "Best fitness of the generation",
+    "mean_fitness": "Mean fitness",
+    "train_error": "Training error",
+    "diversity": "Diversity",
+}
+COUNTERS = ("generation", "round", "evaluations")
+
+
+@dataclass
+class View:
+    comparison: Comparison
+    asked: dict[str, str] = field(default_factory=dict)
+
+    def choice(self, name: str) -> str:
+        """What the reader asked for if it is offered, or else the first that is."""
+        offered = self.options(name)
+        return self.asked[name] if self.asked.get(name) in offered else next(iter(offered), "")
+
+    def options(self, name: str) -> dict[str, str]:
+        return getattr(self, f"_{name}_options")
+
+    @cached_property
+    def group(self) -> list[Arm]:
+        return self.comparison.groups[self.choice("on")]
+
+    @cached_property
+    def arms(self) -> list[Arm]:
+        """Those to draw, in the sweep's order so that each keeps its colour."""
+        if len(self.group) <= MAX_DRAWN_ARMS:
+            return self.group
+        ranked = self.comparison.rankings[self.choice("on")]
+        best = set(list(dict.fromkeys([*ranked, *self.group]))[:MAX_DRAWN_ARMS])
+        return [arm for arm in self.group if arm in best]
+
+    @property
+    def arms_note(self) -> str:
+        if len(self.arms) == len(self.group):
+            return ""
+        return f"The best {len(self.arms)} of {len(self.group):,} arms; tick others to see them. "
+
+    @property
+    def focus(self) -> Arm:
+        return next(arm for arm in self.arms if str(arm.id) == self.choice("focus"))
+
+    @cached_property
+    def _on_options(self) -> dict[str, str]:
+        return {name: name for name in self.comparison.groups}
+
+    @cached_property
+    def _focus_options(self) -> dict[str, str]:
+        return {str(arm.id): arm.label for arm in self.arms}
+
+    @cached_property
+    def _curve_options(self) -> dict[str, str]:
+        names = [n for n in self.comparison.columns if n not in COUNTERS and "[" not in n]
+        names += [BEST_SO_FAR] * ("best_fitness" in names)
+        leading = {name: label for name, label in LEADING_CURVES.items() if name in names}
+        if "test_error" in leading and "test_error" not in self.comparison.values:
+            leading["test_error"] = leading.pop("test_error")  # it may be empty throughout
+        rest = (name for name in names if name not in leading)
+        return leading | {name: name.replace("_", " ").capitalize() for name in rest}
+
+    @cached_property
+    def _against_options(self) -> dict[str, str]:
+        steps = " or ".join(sorted({arm.step_name for arm in self.group})).capitalize()
+        counted = {"evaluations": "Evaluations"} if "evaluations" in self.comparison.columns else {}
+        return {"step": steps} | counted | {"seconds": "Computing seconds"}
+
+    @cached_property
+    def _schema_options(self) -> dict[str, str]:
+        prefix = "schema_count["
+        schemas = [n[len(prefix) : -1] for n in self.comparison.columns if n.startswith(prefix)]
+        return {schema: name_of(schema) for schema in schemas[:MAX_OFFERED]}
+
+    @cached_property
+    def _across_options(self) -> dict[str, str]:
+        return {key: key for key in self.comparison.swept_keys}
+
+    @cached_property
+    def _up_options(self) -> dict[str, str]:
+        return {key: key for key in self.comparison.swept_keys if key != self.choice("across")}
+
+
+CHOICES = {
+    "on": "Problem",
+    "curve": "Show",
+    "against": "Against",
+    "focus": "Arm",
+    "schema": "Schema",
+    "across": "Across",
+    "up": "Up",
+}
+
+
+class Panel(ABC):
+    """A chart or a table of a comparison."""
+
+    title: ClassVar[str]
+    reading: ClassVar[str]
+    formula: ClassVar[tuple[str, ...]] = ()
+    choices: ClassVar[tuple[str, ...]] = ()  # those of CHOICES that it offers
+    wide: ClassVar[bool] = False
+
+    def applies(self, view: View) -> bool:
+        return bool(view.comparison.judge.values)
+
+    @abstractmethod
+    def data(self, view: View) -> Data: ...
+
+    @abstractmethod
+    def draw(self, data: Data, view: View) -> Figure: ...
+
+    def figure(self, view: View) -> Figure:
+        key = (self.title, *(view.choice(name) for name in ("on", *self.choices)))
+        return view.comparison.once(key, lambda: self.draw(self.data(view), view))
+
+    @property
+    def mathml(self) -> list[str]:
+        return [as_mathml(line) for line in self.formula]

@@ -1,0 +1,96 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from engine.analysis import replicates, significance
+
+small = st.lists(st.integers(-4, 4), min_size=1, max_size=9).map(lambda x: np.array(x, float))
+
+
+@given(small)
+def test_the_signed_rank_p_is_the_share_of_sign_flips_as_extreme(gaps):
+    moved = gaps[gaps != 0]
+    ranks = stats.rankdata(abs(moved))
+    flips = [abs(ranks @ signs) for signs in itertools.product([-1, 1], repeat=len(moved))]
+    found = significance.signed_rank(gaps, np.zeros(len(gaps)))
+    assert found.p == pytest.approx(np.mean(np.array(flips) >= abs(ranks @ np.sign(moved))))
+    walsh = [(a + b) / 2 for a, b in itertools.combinations_with_replacement(gaps, 2)]
+    assert found.estimate == np.median(walsh)
+    assert found.p >= found.least_p
+
+
+@pytest.mark.parametrize("n", [6, 30, 200])
+def test_the_rank_tests_agree_with_scipy(n):
+    a, b = np.random.default_rng(n).normal([[0.4], [0]], size=(2, n))
+    paired = stats.wilcoxon(a, b, correction=True).pvalue
+    assert significance.signed_rank(a, b).p == pytest.approx(paired)
+    apart = significance.rank_sum(a, b)
+    assert apart.p == pytest.approx(stats.mannwhitneyu(a, b).pvalue)
+    assert apart.effect == pytest.approx(np.sign(np.subtract.outer(a, b)).mean())
+
+
+@pytest.mark.parametrize("test", [significance.signed_rank, significance.rank_sum])
+def test_the_interval_holds_the_true_shift_19_times_in_20(test):
+    samples = np.random.default_rng(0).exponential(size=(400, 2, 15))
+    found = [test(a + 2, b) for a, b in samples]
+    assert 0.92 <= np.mean([each.low <= 2 <= each.high for each in found]) <= 0.99
+
+
+def test_a_shift_among_thousands_of_runs_is_close_to_the_exact_one():
+    a, b = np.random.default_rng(0).normal([[1], [0]], size=(2, 2000))
+    exact = np.median(np.subtract.outer(a, b))
+    assert significance.rank_sum(a, b).estimate == pytest.approx(exact, abs=0.002)
+
+
+def test_three_runs_a_side_never_look_conclusive():
+    high, low = np.full(3, 2.0), np.ones(3)
+    assert significance.rank_sum(high, low).p == pytest.approx(0.1)
+    assert significance.signed_rank(high, low).p == 0.25
+    assert significance.corrected_t(high, low, 0.5).p == 0.25
+    assert np.isnan(significance.signed_rank(high, low).low)
+
+
+def test_equal_samples_and_single_values_give_p_of_one():
+    same, one = np.full(8, 0.3), np.ones(1)
+    for test in (significance.signed_rank, significance.rank_sum):
+        assert test(same, same).p == test(one, 2 * one).p == 1
+    assert significance.signed_rank(same, same - 0.1 + 0.1).p == 1
+    assert significance.corrected_t(same, same, 0.1).p == 1
+    assert significance.corrected_welch(one, same, (0.1, 0.1)).p == 1
+
+
+def test_the_corrected_t_is_the_paired_t_with_a_wider_error():
+    a, b = np.random.default_rng(1).normal([[0.5], [0]], size=(2, 30))
+    t = stats.ttest_rel(a, b).statistic * np.sqrt((1 / 30) / (1 / 30 + 1 / 9))
+    assert significance.corrected_t(a, b, 1 / 9).p == pytest.approx(2 * stats.t.sf(abs(t), 29))
+    plain, welch = (
+        significance.corrected_welch(a, b, (0, 0)),
+        stats.ttest_ind(a, b, equal_var=False),
+    )
+    assert (plain.p, plain.low) == pytest.approx((welch.pvalue, welch.confidence_interval().low))
+
+
+def test_holm_steps_down_and_counts_the_comparisons_that_were_not_made():
+    p = np.array([0.01, 0.04, 0.03, 0.005])
+    assert significance.holm(p, 4) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert significance.holm(p, 100) == pytest.approx([0.99, 1, 1, 0.5])
+
+
+@given(st.integers(1, 5000))
+def test_the_replicates_asked_for_are_just_enough(family):
+    n = significance.pairs_needed(family)
+    assert family * 2.0 ** (1 - n) < 0.05 <= family * 2.0 ** (2 - n)
+
+
+def test_quartiles_and_means_skip_what_is_missing():
+    curves = np.random.default_rng(0).normal(size=(9, 40))
+    curves[2:][np.random.default_rng(1).random((7, 40)) < 0.4] = np.nan
+    found, counts = replicates.quartiles(curves)
+    np.testing.assert_allclose(found, np.nanquantile(curves, [0.25, 0.5, 0.75], axis=0))
+    mean, error, _ = replicates.mean_and_error(curves)
+    np.testing.assert_allclose(mean, np.nanmean(curves, axis=0))
+    np.testing.assert_allclose(error, np.nanstd(curves, axis=0, ddof=1) / np.sqrt(counts))
