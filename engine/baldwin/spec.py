@@ -179,7 +179,7 @@ class Baldwin(TableSpec):
             nanoseconds += (
                 passes * rows * (0.06 * shape.weights + 0.5 * shape.hidden * shape.outputs)
             )
-        each = 1e-3 + 1.5 * self.population * nanoseconds / 1e9
+        each = (5e-4 if outline is None else 4e-3) + 1.5 * self.population * nanoseconds / 1e9
         seconds = self.validation.fits * self.expected_generations * each
         return min(seconds, self.max_seconds or seconds)
 

@@ -81,7 +81,7 @@ class Networks(Predictors):
 
     def evaluate(self, genomes: Genomes, generation: int, random: Stream) -> Scores:
         accuracy = self.lives(genomes, generation).accuracy
-        share = genomes[:, self.shape.weights :].mean(axis=1, dtype=np.float64)
+        share = self.sizes(genomes) / self.shape.weights
         fitness = accuracy.mean(axis=0) - self.spec.learning_cost * share
         return np.array([fitness, accuracy[0], accuracy[-1], share])
 
@@ -94,7 +94,8 @@ class Networks(Predictors):
         return pack_bits(genomes[:, : self.shape.weights] > 0)
 
     def sizes(self, genomes: Genomes) -> np.ndarray:
-        return np.full(len(genomes), float(self.shape.weights))
+        """The trainable weights: all networks of a run are otherwise the same size."""
+        return genomes[:, self.shape.weights :].sum(axis=1, dtype=np.float64)
 
     def prepare(self, values: np.ndarray) -> np.ndarray:
         return self.inputs.of(values).astype(np.float32)

@@ -64,7 +64,7 @@ class Condition(NamedTuple):
         if self.column not in wording.columns:
             return f"{self.column} (not used)"
         if not self.bits:
-            return f"Any on {self.column}"
+            return f"{self.column}: any test"
         column = list(wording.columns).index(self.column)
         values = np.diff(wording.attributes.starts)[column]
         if len(self.bits) != values:

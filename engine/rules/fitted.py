@@ -100,10 +100,6 @@ class FittedRules(Fitted):
         tested = np.logical_or.reduceat(~self.arrays["allowed"], self.arrays["starts"][:-1], axis=1)
         return self.arrays["cover"][:-1] @ tested
 
-    def wording(self, encoding: Encoding, labels: list[str] | None = None) -> Wording:
-        labels = labels or [str(label) for label in encoding.classes or ()]
-        return Wording(self.attributes, encoding.columns, encoding.target, labels)
-
     def draw(self, encoding: Encoding, labels: list[str] | None) -> Drawing:
-        lines = self.wording(encoding, labels).sentences(self.rules, self.default)
+        lines = Wording.of(self.attributes, encoding, labels).sentences(self.rules, self.default)
         return Drawing("Rule set", lines=lines, note="The first rule that matches decides.")

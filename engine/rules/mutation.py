@@ -25,6 +25,7 @@ from engine.rules.genome import (
 from engine.rules.matching import Examples, claim, conclusion, room_for_claims
 
 # A child that met several is labelled with the last.
+KINDS = ("bit", "AddAlternative", "DropCondition", "adjust", "delete", "insert", "strategy")
 FLIPPED, ALTERNATIVE_ADDED, CONDITION_DROPPED, ADJUSTED, DELETED, INSERTED, STRATEGY = range(1, 8)
 ALLOW, EXCLUDE = np.int64(0), np.int64(1)  # as Python constants, each would compile its own kernel
 MOST_FIRST_RULES = 4

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,16 +32,10 @@ class RuleEvolution(TableEvolution):
     def make_species(self) -> RuleSets:
         return RuleSets(self.spec.breeding, self.fold.train, self.fold.encoding)
 
-    @cached_property
-    def followed(self) -> dict[str, Condition]:
-        columns = list(self.fold.encoding.columns)
-        columns += self.fold.dropped
-        return {text: Condition.parse(text, columns) for text in self.spec.schemata}
-
     def own_instruments(self) -> Sequence[Instrument]:
-        attributes, columns = self.species.attributes, list(self.fold.encoding.columns)
-        masks = [condition.masks(attributes, columns) for condition in self.followed.values()]
-        return [FollowedConditions(list(self.followed), masks)] if masks else []
+        texts, columns = self.spec.schemata, list(self.fold.encoding.columns)
+        masks = [Condition.parse(t, columns).masks(self.species.attributes, columns) for t in texts]
+        return [FollowedConditions(texts, masks)] if texts else []
 
     def save(self, state: Generation) -> Record:
         """Without the room for rules that nobody uses, which is most of a population's bytes."""
@@ -83,11 +76,8 @@ class RuleEvolution(TableEvolution):
         return super().summary(state) | {"solved": state.best_scores[1] == 1, "rules": rules}
 
     def report(self, state: Generation) -> Record:
-        encoding = self.fold.encoding
-        wording = self.species.fitted(state.best_genome).wording(encoding)
         return super().report(state) | {
-            "encoding": encoding.record(),
+            "encoding": self.fold.encoding.record(),
             "attributes": self.species.attributes._asdict(),
             "default": self.species.examples.default,
-            "schema_labels": {text: c.label(wording) for text, c in self.followed.items()},
         }

@@ -16,7 +16,7 @@ from engine.rules.crossover import RuleCrossover
 from engine.rules.mutation import Rates
 from engine.rules.process import RuleEvolution
 from engine.rules.species import Breeding
-from engine.rules.view import RulesView
+from engine.rules.view import RulesView, wording_of
 from engine.settings import BASIC, Choice, over_defaults
 from engine.spec import naming_the_field
 from engine.tabular.spec import TableSpec
@@ -133,6 +133,8 @@ class Gabil(TableSpec):
             "condition_cost": round(0.8 * (2 / classes) ** 0.5, 2),
             "max_rules": min(max(30, 3 * classes), MAX_RULES),
             "schemata": table.inputs[:FOLLOWED_COLUMNS],
+            # On a small table, a study in every opening generation would outweigh the run.
+            "study_interval": 16 if table.rows < 1000 else None,
         } | defaults
 
     @field_validator("schemata")
@@ -191,7 +193,7 @@ class Gabil(TableSpec):
         rules = min(self.max_rules, outline.classes + outline.rows**0.5 / 4)
         nanoseconds = 600 + rules * (80 + outline.rows / 40)
         nanoseconds += self.max_rules * self._bits(outline) / 30
-        each = 4e-4 + self.population * nanoseconds / 1e9
+        each = 2e-3 + self.population * nanoseconds / 1e9
         seconds = self.validation.fits * self.expected_generations * each
         return min(seconds, self.max_seconds or seconds)
 
@@ -200,3 +202,9 @@ class Gabil(TableSpec):
 
     def view(self, index: int, kept: Record, report: Record) -> RulesView:
         return RulesView(kept, report, self)
+
+    def schema_labels(self, report: Record) -> dict[str, str]:
+        """The followed conditions in the table's own words."""
+        wording = wording_of(report)
+        columns = list(wording.columns)
+        return {text: Condition.parse(text, columns).label(wording) for text in self.schemata}

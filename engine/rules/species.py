@@ -28,6 +28,8 @@ class Breeding(NamedTuple):
 
 
 class RuleSets(Predictors):
+    mutation_names = mutation.KINDS
+
     def __init__(self, breeding: Breeding, sample: Sample, encoding: Encoding) -> None:
         self.breeding, self.sample, self.encoding = breeding, sample, encoding
         self.attributes = learn_attributes(sample, breeding.intervals)

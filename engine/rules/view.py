@@ -13,10 +13,12 @@ from engine.data.encoding import Encoding
 from engine.evolution.selection import IndividualSelection
 from engine.genomes.bits import unpack_bits, words_for
 from engine.records import Record
+from engine.rules.attributes import Attributes
 from engine.rules.conditions import Condition, holders, mean_over
 from engine.rules.fitted import FittedRules
 from engine.rules.genome import AA, COUNT, DC, HEADER, unpack_rules
 from engine.rules.species import standing
+from engine.rules.wording import Wording
 from engine.tabular.view import TableView
 
 if TYPE_CHECKING:
@@ -42,14 +44,15 @@ class CommonCondition:
     selection_factor: float
 
 
+def wording_of(report: Record) -> Wording:
+    return Wording.of(Attributes(**report["attributes"]), Encoding.from_record(report["encoding"]))
+
+
 class RulesView(TableView):
     def __init__(self, kept: Record, report: Record, spec: Gabil) -> None:
         super().__init__(kept, report)
-        self.spec, encoding = spec, Encoding.from_record(report["encoding"])
-        self.best = FittedRules(
-            kept["best_rules"] | report["attributes"], len(encoding.classes or ())
-        )
-        self.wording = self.best.wording(encoding)
+        self.spec, self.wording = spec, wording_of(report)
+        self.best = FittedRules(kept["best_rules"] | report["attributes"], len(self.wording.labels))
 
     def texts(self, individuals: Sequence[int]) -> list[str]:
         """Every rule, dead ones too."""

@@ -1,9 +1,11 @@
 """Rules as sentences in the table's own words, and as bit strings."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from engine.data.encoding import Encoding
 from engine.rules.attributes import Attributes
 from engine.rules.genome import RuleList
 
@@ -15,13 +17,20 @@ class Wording:
     target: str
     labels: list[str]
 
+    @classmethod
+    def of(
+        cls, attributes: Attributes, encoding: Encoding, labels: list[str] | None = None
+    ) -> Self:
+        labels = labels or [str(label) for label in encoding.classes or ()]
+        return cls(attributes, encoding.columns, encoding.target, labels)
+
     def condition(self, column: int, allowed: np.ndarray) -> str:
         """`allowed` has one truth value for each value of the column."""
         name, categories = list(self.columns.items())[column]
         known = self.attributes.known[column]
         values, blank = allowed[:known], bool(allowed[known:].any())
         if not values.any():
-            return f"{name} is blank" if blank else f"{name} has no value"
+            return f"{name} is blank" if blank else f"{name} in {{}}"
         if values.all():
             return f"{name} is not blank"
         if categories is None:

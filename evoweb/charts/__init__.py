@@ -55,6 +55,7 @@ CHARTS = Registry(
     predicted_terms="evoweb.charts.price:PredictedTerms",
     predicted_change="evoweb.charts.price:PredictedChange",
     size_price="evoweb.charts.trait_price:SizePrice",
+    trainable_price="evoweb.charts.trait_price:TrainablePrice",
     predicted_size="evoweb.charts.trait_price:PredictedSize",
     ni_price="evoweb.charts.trait_price:NIPrice",
     predicted_ni="evoweb.charts.trait_price:PredictedNI",
@@ -79,6 +80,7 @@ CHARTS = Registry(
     against_tree="evoweb.charts.rules:AgainstTree",
     network="evoweb.charts.network:NetworkDrawing",
     best_life="evoweb.charts.network:BestLife",
+    saved_ensemble="evoweb.charts.held:SavedEnsemble",
     errors="evoweb.charts.errors:ErrorByRound",
     member_errors="evoweb.charts.errors:MemberErrors",
     confusion="evoweb.charts.errors:Confusion",
@@ -119,7 +121,11 @@ CHARTS = Registry(
 def available(result: Result) -> dict[str, Chart]:
     """The charts that apply to a result, by name."""
     every = {name: CHARTS[name]() for name in CHARTS.paths}
-    return {name: chart for name, chart in every.items() if chart.applies(result)}
+    return {name: chart for name, chart in every.items() if _is_for(chart, result)}
+
+
+def _is_for(chart: Chart, result: Result) -> bool:
+    return not (chart.per_row and result.rows_withheld) and chart.applies(result)
 
 
 def by_tab(result: Result, swept: Container[str] = ()) -> dict[str, dict[str, Chart]]:
@@ -132,7 +138,7 @@ def by_tab(result: Result, swept: Container[str] = ()) -> dict[str, dict[str, Ch
 
 
 def chart_for(result: Result, name: str) -> Chart:
-    if name not in CHARTS or not CHARTS[name]().applies(result):
+    if name not in CHARTS or not _is_for(CHARTS[name](), result):
         raise InputError(f"this run has no such chart. {suggest(name, available(result))}", "chart")
     return CHARTS[name]()
 

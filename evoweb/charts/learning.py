@@ -20,7 +20,7 @@ FITNESS = (
     r"\text{needle: } f = 1 + (\text{genes} - 1) \frac{\text{guesses left}}{\text{guesses}}",
 )
 DIVERSITY = (
-    r"\text{diversity} = \text{the share of weights whose sign differs in two individuals}",
+    r"\text{diversity} = \text{the share of signs, or of a needle's genes, that differ in a pair}",
 )
 PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
 

@@ -19,6 +19,7 @@ class NetworkChart(Chart):
 
 class NetworkDrawing(NetworkChart):
     title, wide = "The best network so far", True
+    per_row = True  # it is the whole model, and its inputs name every category, however rare
     reading = (
         "Blue weights are fixed by the genes and orange ones are trained in each life; thicker is "
         "stronger, and dashed is negative."
@@ -130,7 +131,7 @@ class BestLife(NetworkChart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         trace = d.line(data["step"], data["accuracy"], "", d.BLUE) | {"mode": "lines+markers"}
         x = d.axis("Steps of learning", **d.whole_ticks(data["step"][-1]))
-        y = d.axis("Accuracy", tickformat=".1~%")
+        y = d.axis("Accuracy", tickformat=".1~%", range=[0, 1.04])
         if scene.result.summary["task"] == "regression":
-            y = d.axis("1 / (1 + standardised MSE)")
+            y = d.axis("1 / (1 + standardised MSE)", range=[0, 1.04])
         return d.figure([trace], x, y)

@@ -152,12 +152,12 @@ class ConditionSelection(OneSchemaChart):
     title = "How selection treats it"
     reading = (
         "Above 1, its holders are drawn as parents more often than the rest; no bound follows, "
-        "because rule sets vary in length."
+        "because the genomes vary in length."
     )
     formula, measures = SELECTION_FACTOR, ("schema_selection_factor",)
 
     def applies(self, result: Result) -> bool:
-        return result.settings.method == "gabil" and super().applies(result)
+        return result.settings.method in ("gabil", "gp") and super().applies(result)
 
     def data(self, scene: Scene) -> Data:
         return self.columns(scene, *self.measures)

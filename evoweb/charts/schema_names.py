@@ -14,7 +14,9 @@ def followed_schemas(result: Result) -> dict[str, str]:
     """Each schema that the history has, and its name."""
     prefix = "schema_count["
     schemas = [name[len(prefix) : -1] for name in result.history if name.startswith(prefix)]
-    return {schema: name_of(schema) for schema in schemas}
+    labeller = getattr(result.settings, "schema_labels", None)
+    in_words = labeller(result.report) if labeller else {}
+    return {schema: name_of(in_words.get(schema, schema)) for schema in schemas}
 
 
 def name_of(schema: str) -> str:

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
 from evoweb.charts.price import EQUATION, PREDICTION, TERMS
@@ -14,6 +15,10 @@ def _terms(trait: str) -> dict[str, str]:
     return {f"{column}[{trait}]": name for column, name in TERMS.items()}
 
 
+def _size_unit(result: Result) -> str:
+    return "trainable weights" if result.settings.method == "baldwin" else "size"
+
+
 class SizePrice(Chart):
     tab, title = "price", "What changed mean size"
     reading = (
@@ -21,6 +26,10 @@ class SizePrice(Chart):
         "favoured, whether or not the operators add anything."
     )
     formula, needs = (r"F = \text{size}", *EQUATION), ("change[size]",)
+    unit = "size"
+
+    def applies(self, result: Result) -> bool:
+        return super().applies(result) and _size_unit(result) == self.unit
 
     def data(self, scene: Scene) -> Data:
         terms, size = scene.history(*_terms("size")), scene.result.history["mean_size"]
@@ -31,7 +40,16 @@ class SizePrice(Chart):
         traces = d.lines(data, {f"summed_{key}": name for key, name in _terms("size").items()})
         x = data[scene.step_name]
         traces.append(d.line(x, data["observed_change"], "Observed change", d.GREY, dash="dot"))
-        return d.over_steps(traces, scene.step_name, "Change in mean size since the start")
+        return d.over_steps(traces, scene.step_name, f"Mean {self.unit} gained")
+
+
+class TrainablePrice(SizePrice):
+    title, unit = "What changed the trainable weights", "trainable weights"
+    reading = (
+        "Summed over the run. Selection's line climbs while learning pays, and turns down once it "
+        "only costs; mutation pulls toward half of the weights."
+    )
+    formula = (r"F = \text{trainable weights}", *EQUATION)
 
 
 class NIPrice(Chart):
@@ -49,7 +67,7 @@ class NIPrice(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         traces = studied_lines(data, _terms("ni") | {"change[ni]": "Observed change"})
         traces[-1]["line"] |= {"color": d.GREY, "dash": "dot"}
-        y = "Change in mean NI (a generation)"
+        y = "NI per generation"
         return d.over_steps(traces, scene.step_name, y, interval_note(scene))
 
 
@@ -76,7 +94,7 @@ class InformationByForce(Chart):
             d.bars(data["force"], data["information"], "Information about the target", d.BLUE),
             d.bars(data["force"], data["excess_entropy"], "Excess entropy", d.ORANGE),
         ]
-        return d.figure(traces, "Force", "Bits an individual, a generation", interval_note(scene))
+        return d.figure(traces, "Force", "Bits per generation", interval_note(scene))
 
 
 class Predicted(Chart):
@@ -99,7 +117,7 @@ class Predicted(Chart):
             columns = (f"predicted_{part}{error}[{self.trait}]" for error in ("", "_error"))
             traces += estimate(data, next(columns), next(columns), name, colour)
         traces.append(_observed(data, f"observed_change[{self.trait}]"))
-        y = f"Children's mean {self.unit} less parents'"
+        y = f"{self.unit} per generation"
         return d.over_steps(traces, scene.step_name, y, interval_note(scene))
 
 
@@ -108,7 +126,10 @@ class PredictedNI(Predicted):
 
 
 class PredictedSize(Predicted):
-    title, trait, unit = "Size: predicted against observed", "size", "size"
+    title, trait, unit = "Size: predicted against observed", "size", "Size"
+
+    def applies(self, result: Result) -> bool:
+        return super().applies(result) and _size_unit(result) == self.unit
 
 
 class PairPrediction(Chart):
@@ -129,7 +150,7 @@ class PairPrediction(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         traces = studied_lines(data, {"pair_ni_predicted_change": "Predicted"})
         traces.append(_observed(data, "pair_ni_observed_change"))
-        y = "Change in mean joint NI (a generation)"
+        y = "Joint NI per generation"
         return d.over_steps(traces, scene.step_name, y, interval_note(scene))
 
 

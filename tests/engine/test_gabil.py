@@ -78,7 +78,7 @@ def test_many_classes_numbers_and_blanks_are_learned_and_said_in_the_tables_word
         (1, "0100", "class = a, b"),
         (1, "1011", "class ≠ a, b"),
         (1, "1001", "class in {<b>, x}"),
-        (1, "0000", "class has no value"),
+        (1, "0000", "class in {}"),
         (0, "001", "the size is blank"),
         (0, "110", "the size is not blank"),
         (0, "100", "the size ≤ 2.5"),
