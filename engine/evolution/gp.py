@@ -13,7 +13,6 @@ from engine.errors import InputError
 from engine.evolution.gp_process import ProgramsOnProblem, ProgramsOnTable
 from engine.evolution.gp_view import ProgramView
 from engine.evolution.loop import Evolution
-from engine.evolution.selection import SELECTIONS, Selection, Tournament
 from engine.evolution.survival import SURVIVALS, Survival
 from engine.genomes.programs import patterns
 from engine.genomes.programs.functions import ARITIES, LOGICAL, NAMES
@@ -26,19 +25,16 @@ from engine.problems.truth_tables import TruthTable
 from engine.records import Record
 from engine.settings import BASIC, Choice, Registry, over_defaults
 from engine.spec import naming_the_field
-from engine.tabular.spec import TABLE_SELECTIONS, TABLE_SURVIVALS, TableSpec
+from engine.tabular.spec import TABLE_SURVIVALS, TableSpec
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
 
 PROBLEMS = Choice(PROGRAM_PROBLEMS, TABLES)
-PROGRAM_SELECTIONS = Registry("program_selections", lexicase="engine.evolution.lexicase:Lexicase")
 PROGRAM_SURVIVALS = Registry(
     "program_survivals", distinct="engine.genomes.programs.survival:Distinct"
 )
 MAX_POPULATION_WORDS = 10**8
-MAX_LEXICASE_POPULATION = 50_000  # each choice filters the whole population
-MAX_CLASSES = 255
 
 _DEFAULTS: dict[str, Any] = {
     "population": 1000,
@@ -61,13 +57,6 @@ class GeneticProgramming(ProgramSettings, TableSpec):
         description="A classic problem or a built-in table. Leave it out to use your own table.",
         json_schema_extra=BASIC,
     )
-    selection: Annotated[Selection, Choice(SELECTIONS, PROGRAM_SELECTIONS, TABLE_SELECTIONS)] = (
-        Field(
-            default_factory=Tournament,
-            description="How parents are drawn.",
-            json_schema_extra=BASIC,
-        )
-    )
     survival: Annotated[Survival, Choice(SURVIVALS, PROGRAM_SURVIVALS, TABLE_SURVIVALS)] = Field(
         default_factory=Distinct, description="Who passes into the next generation."
     )
@@ -78,7 +67,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
     )
     function_choice: Literal["all", "information"] = Field(
         "all",
-        description="Use every listed function, or drop each one, from the last, without which a "
+        description="Use every listed function, or drop each one without which a "
         "short pilot run reaches as much NI.",
     )
     schemata: list[str] = Field(
@@ -134,17 +123,10 @@ class GeneticProgramming(ProgramSettings, TableSpec):
         classes = outline.classes if outline else 0
         if classes > 2 and self.scaling == "none":
             raise InputError("three classes or more need fitted coefficients.", "scaling")
-        if classes > MAX_CLASSES:
-            reason = f"The target has {classes:,} classes; programs take at most {MAX_CLASSES}."
-            raise InputError(reason)
         words = 1.5 * self.max_size + (1 + self.max_terms) * max(classes, 1)
         if self.population * words > MAX_POPULATION_WORDS:
             most = int(MAX_POPULATION_WORDS / words)
             raise InputError(f"at this max_size, the limit is {most:,}.", "population")
-        breeding = self.population // (self.islands.count if self.islands else 1)
-        if self.selection.name == "lexicase" and breeding > MAX_LEXICASE_POPULATION:
-            reason = f"lexicase selection works for at most {MAX_LEXICASE_POPULATION:,} programs."
-            raise InputError(reason, "population")
 
     def _check_patterns(self, outline: Outline | None) -> None:
         functions, leaves = dict(zip(NAMES, ARITIES, strict=True)), []
@@ -168,6 +150,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
             nanoseconds = 3000 + nodes * (60 + rows * (0.5 + 0.03 * outline.classes))
             nanoseconds += self.tune_constants * nodes * (150 + min(rows, 256) * 1.5)
         seconds = self.expected_generations * (5e-4 + self.population * nanoseconds / 1e9)
+        seconds += self.expected_generations * self.information_seconds
         fits = self.validation.fits if outline else 1
         return fits * (0.1 + min(seconds, self.max_seconds or seconds))
 

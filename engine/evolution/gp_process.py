@@ -26,7 +26,7 @@ from engine.problems.program_problem import EXACT
 from engine.problems.truth_tables import TruthTable
 from engine.records import Record
 from engine.tabular.fitness import NODE_COST, ByInformation
-from engine.tabular.functions import PILOT, eliminate, ni_reached
+from engine.tabular.functions import PILOT, Reached, eliminate, ni_reached
 from engine.tabular.predictors import Predictors
 from engine.tabular.process import Finished, TableEvolution
 
@@ -60,14 +60,14 @@ class ProgramsOnTable(TableEvolution):
             self.programs = NumericPrograms(spec, train, encoding, spec.seed)
         return self.programs
 
-    def _pilot(self, functions: list[str]) -> float | None:
+    def _pilot(self, functions: list[str], attempt: int) -> Reached | None:
         spec = self.spec
         breaks_sums = spec.scaling == "terms" and "add" in set(spec.functions) - set(functions)
         if breaks_sums or all(ARITIES[NAMES.index(name)] != 2 for name in functions):
             return None
         plain = {"fitness": "error", "function_choice": "all", "islands": None, "elites": 1}
         limits = {"max_search_rows": 512, "max_evaluations": None, "functions": functions}
-        short = spec.model_copy(update=PILOT | plain | limits)
+        short = spec.model_copy(update=PILOT | plain | limits | {"seed": spec.seed + attempt})
         run = ProgramsOnTable(short, self.fold, measured=False)
         return ni_reached(run.species, run.evolve())
 
@@ -90,12 +90,12 @@ class ProgramsOnTable(TableEvolution):
 
     def summary(self, state: Generation) -> dict[str, Any]:
         summary = super().summary(state)
-        if trials := self.function_trials:
-            summary["functions"] = [each["function"] for each in trials[::-1] if each["kept"]]
+        if kept := {each["function"] for each in self.function_trials if each["kept"]}:
+            summary["functions"] = [name for name in self.spec.functions if name in kept]
         if isinstance(state, Finished) and isinstance(state.predictor, Formula):
             summary["formula"] = "; ".join(state.predictor.lines(self.fold.encoding))
             summary["formula_size"] = self.front.genomes[self.front.chosen, 0]
-        return summary
+        return self.with_masked(summary)
 
     def report(self, state: Generation) -> Record:
         report = super().report(state) | {"function_trials": list(self.function_trials)}

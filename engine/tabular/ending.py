@@ -35,7 +35,6 @@ class Ending:
     def summary(self, spec: TableSpec, species: Predictors) -> dict[str, Any]:
         chosen, epsilon = self.best.chosen, spec.ensemble.epsilon
         summary = {
-            "model_is": "ensemble" if spec.ensemble_predicts else "individual",
             "ensemble": self._texts(self.best, species),
             "ensemble_read_out": self.best.read_out,
             "ensemble_sufficiency": chosen.sufficiency,

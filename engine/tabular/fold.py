@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from engine.data.encoding import Encoding, cells_of, learn_encoding
 from engine.data.splits import Plan, Split
 from engine.ensembles.sample import Sample
@@ -60,11 +58,3 @@ def encode_fold(table: Table, inputs: list[str], plan: Plan, split: Split) -> Fo
         for source, rows in ((cells, split.train), (test_cells, split.test))
     )
     return Fold(encoding, Sample(*train, groups), Sample(*test))
-
-
-def r_squared(predicted: np.ndarray, actual: np.ndarray) -> float:
-    """NaN if the actual values do not vary."""
-    unit = float(np.ptp(actual)) if len(actual) else 0.0
-    if not unit:
-        return np.nan
-    return 1 - float(np.mean(np.square((predicted - actual) / unit)) / np.var(actual / unit))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -25,14 +25,16 @@ from engine.randomness import SPLITTING, generator, stream
 from engine.records import Record
 from engine.tabular.census import Census
 from engine.tabular.ending import Ending, final_ensemble
-from engine.tabular.fold import Fold, encode_fold, r_squared
+from engine.tabular.fold import Fold, encode_fold
 from engine.tabular.gauge import Gauge
 from engine.tabular.holdings import Holdings
 from engine.tabular.ledger import InformationPrice, SizePrice
 from engine.tabular.matings import TableMatings
 from engine.tabular.pair_selection import MateOdds
 from engine.tabular.predictors import Predictors
+from engine.tabular.rare import Aliases, masked_texts, rare_categories
 from engine.tabular.schedule import Schedule
+from engine.tabular.scoring import answers_of, scores_of
 from engine.tabular.spec import TableSpec
 
 if TYPE_CHECKING:
@@ -129,26 +131,15 @@ class TableEvolution(Evolution):
 
     def finish(self, state: Generation) -> Finished:
         champion, ending = self._outcome(state)
-        answers = [_answers(champion, ending, self.fold)]
+        answers = [answers_of(champion, ending, self.fold)]
         allowed = np.inf if self.stop_reason(state) else state.index  # else the clock ended it
         for fold in self.other_folds():
             run = type(self)(self.spec, fold, measured=False)
-            answers.append(_answers(*run._outcome(run.evolve(allowed)), fold))
-        alone, together, actual = map(np.concatenate, zip(*answers, strict=True))
-        train = self.fold.train
-        model, predicted = (
-            (ending.best, together) if self.spec.ensemble_predicts else (champion, alone)
-        )
-        scored: dict[str, Any] = {
-            "train_error": error_of(model.predict(train.values), train.target),
-            "test_error": error_of(predicted, actual),
-            **({} if train.classes else {"test_r2": r_squared(predicted, actual)}),
-            "individual_test_error": error_of(alone, actual),
-            "ensemble_test_error": error_of(together, actual),
-        }
-        if len(answers) > 1:
-            own = int(self.spec.ensemble_predicts)
-            scored["fold_errors"] = [error_of(fold[own], fold[2]) for fold in answers[1:]]
+            answers.append(answers_of(*run._outcome(run.evolve(allowed)), fold))
+        train, together = self.fold.train, self.spec.ensemble_predicts
+        predicted = (ending.best if together else champion).predict(train.values)
+        scored = {"train_error": error_of(predicted, train.target)}
+        scored |= scores_of(answers, "ensemble" if together else "individual")
         return Finished(**vars(state), predictor=champion, ending=ending, scored=scored)
 
     def _outcome(self, state: Generation) -> tuple[Fitted, Ending]:
@@ -168,13 +159,24 @@ class TableEvolution(Evolution):
             **({"terminals": list(self.fold.encoding.columns)} if terminals else {}),
         }
         if not isinstance(state, Finished):
-            return summary
-        return summary | state.scored | state.ending.summary(self.spec, self.species)
+            return self.with_masked(summary)
+        ending = state.ending.summary(self.spec, self.species)
+        return self.with_masked(summary | state.scored | ending)
+
+    def with_masked(self, summary: dict[str, Any]) -> dict[str, Any]:
+        """Adds the wording for a reader who may not see the table, where that differs."""
+        masked = masked_texts(summary, self.rare)
+        return summary | {"masked": masked} if masked else summary
+
+    @cached_property
+    def rare(self) -> Aliases:
+        return rare_categories(self.fold.train, self.fold.encoding)
 
     def report(self, state: Generation) -> Record:
         report = super().report(state) | {
             "gauge": self.species.gauge.record(self.fold.encoding.classes, state.best_genome),
             "terminals": self.fold.terminals,
+            "rare": self.rare,
             "mutation_names": list(getattr(self.species, "mutation_names", ())),
         }
         if not isinstance(state, Finished):
@@ -197,11 +199,3 @@ class TableEvolution(Evolution):
         )
         fitted_on = f"The saved model was fitted on {rows:,} training rows."
         return Model(self.spec.method, self.fold.encoding, *parts, fitted_on).record()
-
-
-def _answers(champion: Fitted, ending: Ending, fold: Fold) -> tuple[np.ndarray, ...]:
-    """On the test rows: what the champion says, what the ensemble says, and the truth."""
-    values, actual = fold.test.values, fold.test.target
-    if not len(actual):
-        return actual, actual, actual
-    return champion.predict(values), ending.best.predict(values), actual

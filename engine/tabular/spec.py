@@ -14,6 +14,7 @@ from engine.evolution.spec import EvolutionSpec
 from engine.evolution.survival import SURVIVALS, Children, Survival
 from engine.settings import BASIC, Choice, Registry, Settings
 from engine.spec import naming_the_field
+from engine.tabular.pair_selection import PairInformation
 from engine.tabular.terminals import MAX_COLUMNS
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ TABLE_SELECTIONS = Registry(  # schemes that look at outputs row by row
 TABLE_SURVIVALS = Registry("table_survivals", ensemble="engine.tabular.survival:EnsembleSurvival")
 MAX_LEXICASE_POPULATION = 50_000  # each choice filters the whole population
 MAX_CLASSES, MAX_DAYS = 255, 7
-MAX_PAIRED_POPULATION = 100_000
+MAX_PAIRS_COMPARED = 2**23  # in one generation
 
 
 class EnsembleSettings(Settings):
@@ -127,9 +128,21 @@ class TableSpec(EvolutionSpec):
         if self.terminals == "information" and len(table.inputs) > MAX_COLUMNS:
             reason = f"the search compares every pair, so it takes at most {MAX_COLUMNS:,} columns."
             raise InputError(reason, "terminals")
-        if self.selection.name == "pair_information" and self.population > MAX_PAIRED_POPULATION:
-            reason = f"pair selection works for at most {MAX_PAIRED_POPULATION:,} individuals."
-            raise InputError(reason, "population")
+        if self.population * self._pairs_compared > MAX_PAIRS_COMPARED:
+            most = MAX_PAIRS_COMPARED // self._pairs_compared
+            raise InputError(f"with these pairs to compare, the limit is {most:,}.", "population")
+
+    @property
+    def _pairs_compared(self) -> int:
+        """For each child, at most."""
+        selection = self.selection
+        return max(selection.candidates, 32) if isinstance(selection, PairInformation) else 0
+
+    @property
+    def information_seconds(self) -> float:
+        """Roughly what selecting by information adds to a generation."""
+        binned = self.by_information or self._pairs_compared or self.survival.name == "ensemble"
+        return self.population * (7e-6 * bool(binned) + 6e-8 * self._pairs_compared)
 
     def check_classes(self, table: Outline) -> None:
         if table.task == "classification" and not 2 <= table.classes <= MAX_CLASSES:

@@ -7,14 +7,17 @@ from pydantic import Field
 
 from engine.evolution.lineage import Brood
 from engine.evolution.species import Species
-from engine.evolution.survival import Survival, fittest
+from engine.evolution.survival import Survival
 from engine.tabular.memory import fingerprints
 from engine.tabular.pool import FRONT, choose_ensemble
 from engine.tabular.predictors import Predictors
 
 
 class EnsembleSurvival(Survival):
-    """The most informative ensemble of parents and children survives, and then the fittest."""
+    """The most informative ensemble of parents and children survives, and then the fittest.
+
+    Those whose codes repeat a fitter one's come last, which keeps the candidates varied.
+    """
 
     title: ClassVar[str] = "The best ensemble, then the fittest"
     name: Literal["ensemble"] = "ensemble"
@@ -28,10 +31,9 @@ class EnsembleSurvival(Survival):
         most = min(FRONT, size - 1)
         pool = choose_ensemble(gauge, brood.genomes, standing, most, self.candidates)
         members = pool.individuals[list(pool.chosen.members)]
-        rank = np.unique(standing, return_inverse=True)[1].astype(np.float64)
-        rank[np.unique(fingerprints(brood.genomes), return_index=True)[1]] += len(
-            rank
-        )  # clones last
-        rank[members] = -np.inf
-        youngest_first = fittest(rank[::-1].copy(), size - len(members))
-        return np.concatenate([members, len(rank) - 1 - youngest_first])
+        order = len(standing) - 1 - np.argsort(-standing[::-1], kind="stable")  # a child wins a tie
+        order = order[~np.isin(order, members)]
+        repeats = np.ones(len(order), bool)
+        kinds = fingerprints(gauge.codes(brood.genomes))[order]
+        repeats[np.unique(kinds, return_index=True)[1]] = False
+        return np.concatenate([members, order[~repeats], order[repeats]])[:size]

@@ -7,7 +7,7 @@ from engine.result import Result
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Chart, Data, Figure, Scene
 from evoweb.charts.members import DEFINITIONS, MEASURES
-from evoweb.charts.studies import StudyChart, studied_lines
+from evoweb.charts.studies import StudyChart, interval_note, studied_lines
 
 BITS = d.axis("Bits", rangemode="tozero")
 
@@ -68,7 +68,9 @@ class PopulationInformation(Chart):
         return scene.history(*self.names)
 
     def draw(self, data: Data, scene: Scene) -> Figure:
-        return d.over_steps(studied_lines(data, self.names), scene.step_name, BITS)
+        return d.over_steps(
+            studied_lines(data, self.names), scene.step_name, BITS, interval_note(scene)
+        )
 
 
 class Divergence(Chart):
@@ -93,7 +95,7 @@ class Divergence(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         traces = studied_lines(data, self.names)
         traces[1]["line"] |= {"color": d.GREY, "dash": "dash"}
-        return d.over_steps(traces, scene.step_name, BITS)
+        return d.over_steps(traces, scene.step_name, BITS, interval_note(scene))
 
 
 class FunctionInformation(StudyChart):
@@ -126,13 +128,14 @@ class FunctionInformation(StudyChart):
 class FunctionChoice(Chart):
     tab, title = "information", "Functions chosen by information"
     reading = (
-        "In turn, each was left out of a short pilot run on training rows, and kept only if that "
-        "cost NI; a function that was not tried is one that programs need."
+        "Three short pilot runs had every function; one that not all their winners used was left "
+        "out of another pilot, and kept only if that cost NI."
     )
-    formula = (r"\text{keep } f \text{ if } \mathrm{NI}_{\text{without}} < 0.97 \, \mathrm{NI}",)
+    formula = (r"\text{keep } f \text{ if } \mathrm{NI}_{\text{without}} < 0.98 \, \mathrm{NI}",)
     headings = {
         "function": "Function",
-        "ni_with": "NI so far",
+        "used_by": "Winners using it",
+        "ni_with": "NI with all",
         "ni_without": "Without it",
         "kept": "",
     }
@@ -142,7 +145,7 @@ class FunctionChoice(Chart):
 
     def data(self, scene: Scene) -> Data:
         trials = scene.result.report["function_trials"]
-        kinds = zip(self.headings, (str, float, float, bool), strict=True)
+        kinds = zip(self.headings, (str, int, float, float, bool), strict=True)
         return {name: np.array([each[name] for each in trials], kind) for name, kind in kinds}
 
     def draw(self, data: Data, scene: Scene) -> Figure:
@@ -152,8 +155,8 @@ class FunctionChoice(Chart):
 class Terminals(Chart):
     tab, title, wide = "information", "Input columns chosen by information", True
     reading = (
-        "Each set was the best among the columns still left, on training rows; the search ended "
-        "when a shuffled target did as well."
+        "Each set was the best of the columns still left, for a number judged on what earlier sets "
+        "leave unexplained; the search ended when a shuffled target did as well."
     )
     formula = DEFINITIONS
     headings = {"columns": "Columns", "bits": "I(Y;Z), bits", "adjusted_ni": "Adjusted NI"}
@@ -197,7 +200,7 @@ class FinalEnsemble(Chart):
     }
 
     def applies(self, result: Result) -> bool:
-        return "ending" in result.report
+        return result.summary.get("model_is") == "individual"
 
     def data(self, scene: Scene) -> Data:
         sets = scene.result.report["ending"]
@@ -216,9 +219,18 @@ class FinalEnsemble(Chart):
         return d.table(data | {"chosen": marks, "members": members}, self.headings, _verdict(scene))
 
 
+class SavedEnsemble(FinalEnsemble):
+    """The same, but ahead of the charts of single individuals."""
+
+    title = "The final ensemble, which is the saved model"
+
+    def applies(self, result: Result) -> bool:
+        return result.summary.get("model_is") == "ensemble"
+
+
 def _verdict(scene: Scene) -> str:
     summary, epsilon = scene.result.summary, scene.result.spec["ensemble"]["epsilon"]
-    note = "The chosen ensemble is the saved model."
+    note = "The charts below show the best individual, for comparison."
     if summary["model_is"] != "ensemble":
         note = "The saved model is one individual; set ensemble.predicts to save an ensemble."
     if summary["individual_test_error"] is not None:

@@ -57,7 +57,7 @@ class MemberMatrix(Chart):
         hover = f"%{{y}} and %{{x}}: %{{z:.3f}} {self.unit}<extra></extra>"
         labels = [d.plain(d.shortened(name.removeprefix("member "), 30)) for name in names]
         labels = _distinct(labels)
-        trace = d.heatmap(matrix, self.unit, x=labels, y=labels, hovertemplate=hover)
+        trace = d.heatmap(matrix, self.unit, x=labels, y=labels, zmin=0, hovertemplate=hover)
         if len(names) <= 8:
             trace["texttemplate"] = "%{z:.2f}"
         ensemble = scene.at.ensemble
@@ -68,6 +68,8 @@ class MemberMatrix(Chart):
         figure = d.square(trace, axis, axis, note)
         if hasattr(ensemble, "individuals"):  # of a population: a click shows that pair
             figure["layout"]["meta"]["cells"] = ensemble.individuals[ensemble.order].tolist()
+            if len(names) <= 3:
+                figure["layout"]["meta"] |= {"square": False, "height": 240}
         return figure
 
 

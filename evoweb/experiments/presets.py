@@ -131,7 +131,7 @@ PRESETS = {
         {
             "method": "gp",
             "problem": {"name": "multiplexer", "address_bits": 3},
-            "schemata": ["(if a0 d1 d0)", "(if a0 * *)", "(if d0 * *)"],
+            "schemata": ["(if a0 * *)", "(if a1 * *)", "(if d0 * *)", "(if d1 * *)"],
         },
         tab="schemas",
     ),
@@ -148,8 +148,8 @@ PRESETS = {
         "Genetic programming",
         "Bloat",
         "Why do programs keep growing?",
-        "Nothing charges for size here. Price's equation for size shows that crossover adds next "
-        "to nothing: selection does it.",
+        "Nothing charges for size here. Price's equation for size shows that selection does it: "
+        "crossover adds nothing, and takes nodes away near the limit.",
         {
             "method": "gp",
             "problem": {"name": "friedman1", "rows": 200},
@@ -268,6 +268,7 @@ PRESETS = {
             "survival": {"name": "ensemble"},
             "population": 200,
             "generations": 10,
+            "study_interval": 1,
             "min_initial_depth": 0,
             "max_initial_depth": 2,
         },

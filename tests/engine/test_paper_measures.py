@@ -19,7 +19,7 @@ from engine.analysis.heritability import heritability, upper_tail
 from engine.ensembles.learners.piecewise import Piecewise, plain_piecewise
 from engine.ensembles.sample import Sample
 from engine.randomness import stream
-from engine.tabular.functions import eliminate
+from engine.tabular.functions import Reached, eliminate
 from engine.tabular.memory import Memory
 from engine.tabular.schedule import Schedule
 from engine.tabular.terminals import informative_sets
@@ -132,11 +132,12 @@ def test_terminals_that_only_inform_together_are_chosen_and_noise_is_not():
 
 
 def test_a_function_is_dropped_only_if_a_pilot_does_as_well_without_it():
-    def pilot(functions):
-        periodic = bool({"sin", "cos"} & set(functions))
-        return 0.2 + 0.4 * ("mul" in functions) + 0.3 * periodic if "add" in functions else None
+    def pilot(functions, attempt):
+        periodic = [name for name in ("sin", "cos") if name in functions]
+        ni = 0.2 + 0.4 * ("mul" in functions) + 0.3 * bool(periodic)
+        return Reached(ni, {"add", *(periodic[:1] if attempt else periodic[1:])})
 
-    assert eliminate(["add", "mul", "sin", "cos", "exp"], pilot)[0] == ["add", "mul", "sin"]
+    assert eliminate(["add", "mul", "cos", "sin", "exp"], pilot)[0] == ["add", "mul", "sin"]
 
 
 def test_a_broken_line_reads_out_a_model_that_is_right_only_up_to_a_bend():

@@ -142,3 +142,34 @@ def test_nothing_overflows_a_phone_in_the_dark(site, server):
         chart(site, name)
         assert site.evaluate(overflow) <= 0
     assert read(site, "gene_pool", "plot._fullLayout.paper_bgcolor") == "#181e26"
+
+
+def test_a_click_on_a_matrix_shows_that_pair_of_programs_and_their_joint_table(site, server):
+    start(site, server, method="gp", problem="multiplexer", population=40, generations=2, seed=1)
+    expect(site.locator("#status")).to_have_text("finished")
+    open_tab(site, "Information")
+    expect(chart(site, "pair_texts").locator(".note")).to_contain_text("This is the best pair")
+    cells = read(site, "candidate_joint_ni", "plot.layout.meta.cells")
+    matrix = chart(site, "candidate_joint_ni").locator(".nsewdrag")
+    matrix.scroll_into_view_if_needed()
+    box, side = matrix.bounding_box(), matrix.bounding_box()["width"] / len(cells)
+    site.mouse.click(box["x"] + 5.5 * side, box["y"] + 2.5 * side)
+    expect(site).to_have_url(re.compile(f"pair={cells[2]}-{cells[5]}"))
+    numbers = chart(site, "pair_texts").locator("tbody td:first-child")
+    expect(numbers).to_have_text([str(cells[2]), str(cells[5])])
+    expect(chart(site, "joint_table")).to_contain_text(f"Outputs of #{cells[2]} and #{cells[5]}")
+
+
+def test_a_filter_is_drawn_in_the_themes_ink_and_its_netlist_follows_the_slider(site, server):
+    start(site, server, method="gp", problem="lowpass_filter", population=200, generations=5)
+    expect(site.locator("#status")).to_have_text("finished")
+    expect(chart(site, "response")).to_contain_text("Butterworth, 13 parts")
+    site.emulate_media(color_scheme="dark")
+    site.goto(f"{site.url.partition('?')[0]}?tab=model&generation=2")
+    schematic = chart(site, "schematic")
+    ink = read(site, "schematic", "encodeURIComponent(getComputedStyle(plot).color)")
+    assert ink in schematic.locator("image").get_attribute("href")
+    with site.expect_download() as download:
+        schematic.get_by_role("link", name="SPICE netlist").click()
+    assert download.value.suggested_filename.endswith("generation-2.cir")
+    assert download.value.path().read_text().endswith(".end\n")
