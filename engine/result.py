@@ -38,6 +38,7 @@ class Result:
     report: Record = field(default_factory=dict)
     model_record: Record | None = None
     process: Process[Any] | None = None  # None on the site, where a request never computes
+    rows_withheld: bool = False  # for a reader of the site who may not see the table
 
     def __repr__(self) -> str:
         return f"<Result of {self.settings.method}: {self.summary}>"

@@ -117,11 +117,14 @@ class Filter(Settings):
         weights = {"subtree": 1, "point": 1, "hoist": 1, "constant": 6, "insert": 1, "term": 0}
         return CLASSIC | {
             "population": 2000,
-            "generations": 500,
+            "generations": 300,
             "target_fitness": None,
             "max_size": 47,
             "max_initial_depth": 4,
-            "selection": {"name": "tournament", "size": 7},
+            "selection": {"name": "tournament", "size": 3},
+            "survival": {
+                "name": "distinct"
+            },  # or one topology takes over before any meets the goal
             "crossover": {"name": "subtree", "rate": 0.4},
             "mutation": {"name": "mixed"} | weights,
             "validation": {"name": "none"},

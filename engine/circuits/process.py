@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -23,9 +22,7 @@ class CircuitEvolution(Evolution):
 
     def __init__(self, spec: Any) -> None:
         species, schemata = spec.problem.species(spec), spec.schemata
-        followed: Sequence[SubtreePatterns] = (
-            [SubtreePatterns(species, schemata)] if schemata else []
-        )
+        followed = [SubtreePatterns(species, schemata)] if schemata else []
         super().__init__(spec, species, followed, spec.problem.optimum)
         self.drawn = species.goal.samples().refined().hertz
 

@@ -43,7 +43,7 @@ def grown(genome: np.ndarray) -> tuple[np.ndarray, int]:
 
 @kernel
 def simulate(genomes: np.ndarray, hertz: np.ndarray, ohms: float) -> tuple[np.ndarray, np.ndarray]:
-    """Volts at the load (programs, frequencies), not finite where unsolvable; and counts of parts."""
+    """Volts at the load (programs, frequencies), not finite if unsolvable; and counts of parts."""
     width, size = genomes.shape[1], most_nodes(genomes.shape[1])
     network, scratch = np.empty((2, size, size)), np.empty((SCRATCH_ROWS, width + 4), np.int64)
     edges, spare = np.empty((size, size), np.int64), np.empty(2 * width + 16, np.int64)

@@ -1,10 +1,12 @@
 """Programs that grow circuits, and their fitness.
 
-    a sample misses               1 / (1 + cost)              up to 1
-    all hit, but not the fine grid   1 + 1 / (1 + worst)      1 to 2
-    the goal is met               2 + 10 / (parts + worst)    so fewer parts win, then more margin
+    a sample misses          1 / (1 + excess)           up to 1
+    a miss between samples   1 + 1 / (1 + worst)        between 1 and 2
+    the goal is met          2 + 10 / (parts + worst)   so fewer parts win, and then more margin
 
-`worst` is the largest deviation as a share of its tolerance.
+Deviations count as shares of their tolerances: `worst` is the largest share, and `excess` adds up
+the logarithms of those above 1. Koza's cost is only reported: it is in volts, so it hardly sees a
+stop band that is out by several times a small tolerance.
 """
 
 import math
@@ -16,6 +18,7 @@ import numpy as np
 from engine.circuits.circuit import UNITS, Circuit, quantity
 from engine.circuits.goals import MEETS_THE_GOAL, SAMPLES, Filter, Grid
 from engine.circuits.growth import ARITY, CAPACITOR, INDUCTOR, NAMES
+from engine.circuits.resonances import around_resonances
 from engine.circuits.solver import simulate
 from engine.evolution.species import Genomes, Scores
 from engine.genomes.programs.nodes import (
@@ -40,6 +43,7 @@ LEAVES = "L L L L L C C C C C wire cut"
 RANGES = np.log10([[1e-6, 1.0], [1e-11, 1e-4]])  # henries and farads, at 1 kHz and 1 kΩ
 PENALTY = 10  # on a deviation beyond its tolerance
 MARGIN = 0.99  # of the tolerance, on the fine grid: the rest is for what lies between its points
+COST, MISSES, WORST, EXCESS, PARTS = range(5)  # rows of measures
 _VOLTS_AT_ONCE = 50_000  # so that they are judged while still in the processor's cache
 
 
@@ -55,8 +59,8 @@ class Circuits(Programs):
     traits = ("fitness", "cost", "nodes", "invalid", "hits", "parts", "worst")
 
     def __init__(self, settings: ProgramSettings, goal: Filter) -> None:
-        self.goal, self.samples = goal, goal.samples().in_bands()
-        self.fine = goal.samples().refined().in_bands()
+        self.goal, self.all_samples = goal, goal.samples()
+        self.samples, self.fine = self.all_samples.in_bands(), self.all_samples.refined().in_bands()
         # Values are drawn around those whose impedance equals the load's, within a decade or so.
         matched = _matched(goal.centre, goal.resistance)
         widening = math.log10(goal.sharpness)
@@ -84,21 +88,31 @@ class Circuits(Programs):
         return applied
 
     def evaluate(self, genomes: Genomes, generation: int, random: Stream) -> Scores:
-        cost, misses, worst, parts = self._measure(genomes, self.samples)
-        all_hit = np.flatnonzero(misses == 0)
-        worst[all_hit] = self._measure(genomes[all_hit], self.fine)[2]
-        return _scores(genomes, cost, misses, worst, parts)
+        measures = self._measure(genomes, self.samples)
+        all_hit = np.flatnonzero(measures[MISSES] == 0)
+        measures[WORST, all_hit] = self._measure(genomes[all_hit], self.fine)[WORST]
+        scores = _scores(genomes, measures)
+        # Finding poles costs as much as 50 circuits, so only the fittest is put to that test, and
+        # the next if it fails. No circuit can become the best ever seen without passing it.
+        while scores[0].max(initial=0) >= MEETS_THE_GOAL:
+            i = scores[0].argmax()
+            grid = around_resonances(genomes[i], self.goal, self.all_samples)
+            measures[WORST, i] = self._measure(genomes[[i]], grid)[WORST, 0]
+            if measures[WORST, i] <= MARGIN:
+                break
+            scores[:, [i]] = _scores(genomes[[i]], measures.take([i], 1))
+        return scores
 
     def passes(self, genomes: Genomes, random: Stream) -> np.ndarray:
         hertz, wanted, tolerance = self.samples
         return np.abs(simulate(genomes, hertz, self.goal.resistance)[0] - wanted) <= tolerance
 
     def _measure(self, genomes: Genomes, grid: Grid) -> np.ndarray:
-        """Rows of cost, misses, worst and parts."""
-        measures = np.empty((4, len(genomes)))
-        for batch in _batches(len(genomes), _VOLTS_AT_ONCE // len(grid.hertz)):
-            volts, measures[3, batch] = simulate(genomes[batch], grid.hertz, self.goal.resistance)
-            measures[:3, batch] = _deviations(volts, grid.wanted, grid.tolerance)
+        measures = np.empty((PARTS + 1, len(genomes)))
+        for batch in _batches(len(genomes), 1 + _VOLTS_AT_ONCE // (1 + len(grid.hertz))):
+            volts, parts = simulate(genomes[batch], grid.hertz, self.goal.resistance)
+            measures[PARTS, batch] = parts
+            measures[:PARTS, batch] = _deviations(volts, grid.wanted, grid.tolerance)
         return measures
 
     def describe(self, genome: np.ndarray) -> dict[str, Any]:
@@ -128,9 +142,12 @@ def _keep_in_range(genomes: np.ndarray, ranges: np.ndarray) -> None:
 
 @kernel
 def _deviations(volts: np.ndarray, wanted: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
-    measures, strictness = np.empty((3, len(volts))), 1 / tolerance
+    measures, strictness = np.zeros((PARTS, len(volts))), 1 / tolerance
     for i in range(len(volts)):
-        measures[0, i], measures[1, i], measures[2, i] = _deviation(volts[i], wanted, strictness)
+        cost, misses, worst = _deviation(volts[i], wanted, strictness)
+        measures[COST, i], measures[MISSES, i], measures[WORST, i] = cost, misses, worst
+        if misses:
+            measures[EXCESS, i] = _excess(volts[i], wanted, strictness)
     return measures
 
 
@@ -148,22 +165,31 @@ def _deviation(
     return cost, misses, as_float(worst)
 
 
+@inner()
+def _excess(volts: np.ndarray, wanted: np.ndarray, strictness: np.ndarray) -> float:
+    total, product = 0.0, 1.0
+    for k in range(len(volts)):
+        product *= max(abs(volts[k] - wanted[k]) * strictness[k], 1.0)
+        if product > 1e200:  # a logarithm for each would cost as much as solving the circuit
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)
+
+
 @kernel
-def _scores(
-    genomes: np.ndarray, cost: np.ndarray, misses: np.ndarray, worst: np.ndarray, parts: np.ndarray
-) -> Scores:
+def _scores(genomes: np.ndarray, measures: np.ndarray) -> Scores:
     scores = np.empty((7, len(genomes)))
     for i in range(len(genomes)):
-        invalid = not math.isfinite(cost[i] + worst[i])
+        cost, worst, parts = measures[COST, i], measures[WORST, i], measures[PARTS, i]
+        hits, invalid = SAMPLES - measures[MISSES, i], not math.isfinite(cost + worst)
         if invalid:
-            fitness, cost[i], worst[i], misses[i] = 0.0, np.nan, np.nan, SAMPLES
-        elif misses[i]:
-            fitness = 1 / (1 + cost[i])
-        elif worst[i] > MARGIN:
-            fitness = 1 + 1 / (1 + worst[i])
+            fitness, cost, worst, hits = 0.0, np.nan, np.nan, 0.0
+        elif hits < SAMPLES:
+            fitness = 1 / (1 + measures[EXCESS, i])
+        elif worst > MARGIN:
+            fitness = 1 + 1 / (1 + worst)
         else:
-            fitness = MEETS_THE_GOAL + 10 / (parts[i] + worst[i])
-        scores[0, i], scores[1, i], scores[2, i] = fitness, cost[i], genomes[i, 0]
-        scores[3, i], scores[4, i] = invalid, SAMPLES - misses[i]
-        scores[5, i], scores[6, i] = parts[i], worst[i]
+            fitness = MEETS_THE_GOAL + 10 / (parts + worst)
+        traits = fitness, cost, float(genomes[i, 0]), 1.0 * invalid, hits, parts, worst
+        for trait in range(len(traits)):
+            scores[trait, i] = traits[trait]
     return scores

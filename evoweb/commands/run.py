@@ -14,8 +14,8 @@ from engine.records import json_safe, pack
 from engine.result import Result
 from evoweb.commands.terminal import progress_bar, read_spec
 
-MODEL_FILE = "model.evoweb"
-SAVED_FILES = ["summary.json", "spec.json", "history.csv", MODEL_FILE]
+MODEL_FILE, NETLIST_FILE = "model.evoweb", "circuit.cir"
+SAVED_FILES = ["summary.json", "spec.json", "history.csv", MODEL_FILE, NETLIST_FILE]
 
 
 def main(
@@ -62,6 +62,8 @@ def save(result: Result, out: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(result.history)
         writer.writerows(zip(*map(json_safe, result.history.values()), strict=True))
+    if "spice" in result.report.get("exports", ()):
+        (out / NETLIST_FILE).write_text(result.export("spice"))
     if result.model_record:
         (out / MODEL_FILE).write_bytes(pack(result.model_record))
     else:

@@ -12,5 +12,6 @@ urlpatterns = [
     path("runs/<int:pk>/schemas", buttons.add_schema, name="add_schema"),
     path("runs/<int:pk>/figures", figures.figures, name="figures"),
     path("runs/<int:pk>/charts/<slug:name>.csv", figures.chart_csv, name="chart_csv"),
+    path("runs/<int:pk>/netlist.cir", figures.netlist, name="netlist"),
     path("runs/<int:pk>/replay", figures.replay, name="replay"),
 ]

@@ -14,6 +14,8 @@ STOP_REASONS = {
 SCORES = {  # the first one that a summary has is its headline
     "test_r2": "Test R²",
     "test_error": "Test error",
+    "hits": "Hits of 101",
+    "parts": "Parts",
     "best_fitness": "Best fitness",
     "tree_test_error": "One tree's test error",
     "oob_r2": "Out-of-bag R²",
@@ -37,6 +39,8 @@ def facts(summary: dict[str, Any], seconds: float) -> list[tuple[str, str]]:
     found = scores(summary)
     if kept := summary.get("kept_members"):
         found.insert(0, ("Pruned to", f"{kept} of {summary['members']} members"))
+    if "hits" in summary:
+        found.insert(0, ("Goal", "Met" if summary["solved"] else "Not met"))
     if "evaluations" in summary:
         found.append(("Evaluations", number(summary["evaluations"])))
     found.append(("Computing time", duration(seconds)))
