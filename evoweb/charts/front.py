@@ -22,7 +22,7 @@ DOWNLOADS = {
 
 class FrontChart(Chart):
     tab, wide = "model", True
-    member_label, member_hint = "Number on the front", "the choice"
+    member_label, member_hint = "", "the choice"  # one input on the tab is enough
 
     def applies(self, result: Result) -> bool:
         return "front" in result.report
@@ -82,6 +82,7 @@ class TypesetFormula(FrontChart):
         downloads = [
             {"label": f"Download as {label}", "name": stem + suffix, "text": model.export(form)}
             for form, (label, suffix) in DOWNLOADS.items()
+            if not scene.result.rows_withheld  # a model's code lists categories and typical cells
         ]
         meta = {"note": self.caption(scene), "equations": equations, "downloads": downloads}
         return {"data": [], "layout": {"meta": meta}}
@@ -94,7 +95,7 @@ class Front(FrontChart):
         "prefer the smallest beyond which the error stops falling."
     )
     formula = ErrorByRound.formula
-    follows = ("member",)
+    follows, member_label = ("member",), "Number on the front"
 
     def data(self, scene: Scene) -> Data:
         return self.errors(scene)
@@ -126,10 +127,10 @@ def _mark(nodes: int, label: str) -> dict[str, object]:
 def _how_chosen(result: Result) -> str:
     if rows := result.report["front"].get("choice_rows"):
         return (
-            f"The choice is the fittest that {rows:,} training rows, kept from the search, did not "
-            "speak against. Then all were fitted again with those rows. Test rows played no part."
+            f"The choice weighs error against size, among those that do well on {rows:,} training "
+            "rows kept from the search. Then all were fitted with those too. Test rows had no say."
         )
-    return "The choice is the fittest on the training cases."
+    return "The choice weighs error against size on the training cases."
 
 
 class FormulaTree(FrontChart):

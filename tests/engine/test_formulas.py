@@ -73,6 +73,8 @@ def imported(tmp_path_factory):
         (call("mul", call("add", call("mul", 2.0, A), 1.0), B), "2·b·(a + 0.5)"),
         (call("square", call("sub", 1.0, A)), "(a - 1)^2"),
         (call("exp", call("add", A, call("log", 2.0))), "2·exp(a)"),
+        (call("sin", call("mul", -2.0, A)), "-sin(2·a)"),
+        (call("and", call("or", A, A), call("not", call("not", B))), "a and b"),
         (call("if", call("less", A, A), B, C), "c"),
     ],
 )

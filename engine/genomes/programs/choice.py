@@ -5,7 +5,7 @@ import numpy as np
 from engine.ensembles.sample import error_of
 from engine.evolution.species import Genomes, Scores
 from engine.genomes.programs.columns import TablePrograms
-from engine.genomes.programs.front import ERROR
+from engine.genomes.programs.front import ERROR, NODES
 
 _EXACT = 1e-14  # errors below this share of the variance are rounding, and tie
 
@@ -13,14 +13,14 @@ _EXACT = 1e-14  # errors below this share of the variance are rounding, and tie
 def choose(species: TablePrograms, genomes: Genomes, scores: Scores) -> tuple[np.ndarray, int]:
     """Each one's error on the rows that were kept from the search, and the place of the choice.
 
-    The fittest is taken, unless those rows speak against it: then the fittest of those whose loss
-    there is within a standard error of the least. So few rows can refute a formula, but would
-    rank close ones by luck.
+    So few rows can refute a formula, but would rank close ones by luck. Hence they pass those whose
+    loss is within a standard error of the least, and Schwarz's criterion chooses among them.
     """
     rows, sample = species.choice_rows, species.sample
-    fitness = np.where(scores[ERROR] < _EXACT, np.inf, scores[0])
+    errors = np.maximum(np.nan_to_num(scores[ERROR], nan=1.0), _EXACT)
+    criterion = np.log(errors) + species.final_node_cost * scores[NODES]
     if not len(rows):
-        return np.full(len(genomes), np.nan), int(fitness.argmax())
+        return np.full(len(genomes), np.nan), int(criterion.argmin())
     formulas, values, actual = (
         species.as_searched(genomes),
         sample.values[rows],
@@ -36,4 +36,4 @@ def choose(species: TablePrograms, genomes: Genomes, scores: Scores) -> tuple[np
         losses = np.maximum(np.square(misses), _EXACT)
     least = losses[losses.mean(axis=1).argmin()]
     passed = losses.mean(axis=1) <= least.mean() + least.std() / np.sqrt(len(rows))
-    return errors, int(np.where(passed, fitness, -1).argmax())
+    return errors, int(np.where(passed, criterion, np.inf).argmin())

@@ -28,6 +28,8 @@ ROOM_TO_TRIM = 1.5  # times max_size: a sum may be born this large, and lose its
 class TablePrograms(Programs, Predictors):
     """The symbols are the functions, the constant, and then the inputs."""
 
+    final_node_cost = 0.0  # in the log of the error, when one formula of the front is chosen
+
     def __init__(
         self,
         settings: ProgramSettings,
@@ -62,7 +64,7 @@ class TablePrograms(Programs, Predictors):
         return [self.fitted(genome) for genome in genomes]
 
     def finalists(self, genomes: Genomes) -> list[Formula]:
-        """These few as they are handed to users, fitted with all the training rows."""
+        """These few as they are handed to users, fitted with the choice rows too."""
         return [self.fitted(genome) for genome in genomes]
 
     def terms(self, genome: np.ndarray, *, weighted: bool = True) -> list[Expression]:

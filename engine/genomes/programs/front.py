@@ -9,7 +9,8 @@ from engine.genomes.programs.species import Programs
 from engine.randomness import ANALYSIS, stream
 
 ERROR, NODES = map(Programs.traits.index, ("error", "nodes"))
-_ROUNDS, _TRIALS = 8, 200
+_TRIALS = 200  # in a round of pruning
+_ROUNDS, _MOST_ROUNDS = 6, 100  # it goes on while the most accurate shrinks and loses nothing
 _FRONT_STEP = 2**40  # of the analysis stream, beyond any generation
 
 
@@ -33,8 +34,13 @@ def final_front(species: Programs, state: Generation, seed: int) -> tuple[Genome
     scores = np.column_stack([state.scores, state.best_scores])
     genomes = _front_of(genomes, scores)[0]
     scores = species.evaluate(genomes, state.index, random)  # the run's fitness may be another
-    for _ in range(_ROUNDS):
+    largest, rounds = np.inf, _ROUNDS
+    for done in range(_MOST_ROUNDS):
         genomes, scores = _front_of(genomes, scores)
+        if scores[NODES, -1] < largest:
+            largest, rounds = scores[NODES, -1], max(rounds, done + 3)
+        if done == rounds:
+            break
         # Half come from the most accurate, which is the largest and the likeliest to be chosen.
         trials = genomes[np.minimum(np.arange(_TRIALS) % (2 * len(genomes)), len(genomes) - 1)]
         mutation.mutate(trials, species.grammar, species.plus, hoist, random)

@@ -59,7 +59,7 @@ class ProgramSettings(Settings):
         ge=0,
         le=0.5,
         description="The share of training rows kept from the search, to choose among the final "
-        "formulas. These are then fitted again on all training rows.",
+        "formulas. These are then fitted again with those rows too.",
     )
     max_search_rows: int = Field(
         10_000,

@@ -21,7 +21,6 @@ from engine.models.formula.expression import (
     evaluate,
     parts,
 )
-from engine.models.formula.simplify import is_truth
 
 NAMES = (*FUNCTIONS, "number", "input")  # stored as indices into this: add new names at the end
 MAX_NESTING = 250
@@ -185,7 +184,8 @@ class Formula(Fitted):
         elif self.classes == 2:
             claim, (score,) = f"{encoding.target} = {labels[1]}", self.expressions
             names = [f"log odds({claim})" if self.graded else f"score({claim})"]
-            names = [f"[{claim}]"] if is_truth(score) else names
+            logical = not any(isinstance(part, float) for part in parts(score))
+            names = [f"[{claim}]"] if logical and not self.graded else names
         else:
             names = [f"score({encoding.target} = {label})" for label in labels]
         return list(zip(names or [encoding.target], self.expressions, strict=True))

@@ -14,7 +14,9 @@ Sum = dict[Product, float]
 
 ONE: Product = ()
 _ORDINARY_UNITS = (1e-9, 1e9)  # powers of any others might overflow, so they stay in their inputs
-_TRUTH_VALUED = {"less", "greater", "and", "or", "xor", "nand", "nor", "not"}
+_PARITY = {"sin": -1.0, "tanh": -1.0, "cos": 1.0}  # f(-x) / f(x)
+_GATES = {"and", "or", "xor", "nand", "nor", "not"}
+_TRUTH_VALUED = {"less", "greater", *_GATES}
 
 
 @np.errstate(all="ignore")
@@ -110,6 +112,8 @@ def _multiplied(powers: list[tuple[Sum, int]]) -> Sum:
 
 def _applied(name: str, sums: list[Sum]) -> Sum:
     arguments = [_rebuild(total) for total in sums]
+    tests = len(arguments) if name in _GATES else int(name == "if")
+    arguments[:tests] = map(_as_condition, arguments[:tests])
     if all(isinstance(argument, float) for argument in arguments):
         value = float(evaluate(call(name, *arguments), np.empty((1, 0)))[0])
         if math.isfinite(value):
@@ -122,9 +126,21 @@ def _applied(name: str, sums: list[Sum]) -> Sum:
         return _alone(plain, math.sqrt(size) if name == "sqrt" else size)
     elif name == "exp" and abs(offset := sums[0].get(ONE, 0.0)) < 30:
         return _alone(call(name, _rebuild(_added([sums[0], {ONE: -offset}]))), math.exp(offset))
+    elif name in _PARITY and _as_product(sums[0])[0] < 0:
+        return _alone(call(name, _rebuild(_scaled(sums[0], -1.0))), _PARITY[name])
     elif (shorter := _shortcut(name, arguments)) is not None:
         return _collect(shorter)
     return _alone(call(name, *arguments))
+
+
+def _as_condition(expression: Expression) -> Expression:
+    """Where only its truth counts, `a and a`, `a or a` and `not not a` are all `a`."""
+    match expression:
+        case Call("and" | "or", (first, second)) if first == second:
+            return first
+        case Call("not", (Call("not", (inner,)),)):
+            return inner
+    return expression
 
 
 def _shortcut(name: str, arguments: list[Expression]) -> Expression | None:

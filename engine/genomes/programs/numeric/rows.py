@@ -41,9 +41,11 @@ def _shift_and_unit(cells: np.ndarray) -> tuple[float, float]:
 
 def box(source: Input, values: np.ndarray) -> tuple[float, float]:
     """An input's range, widened by the margin but never across zero."""
+    if source.category >= 0:
+        return 0.0, 1.0
     cells = source.read(values)
     low, high = float(cells.min()), float(cells.max())
-    margin = MARGIN * (high - low) * (source.category < 0)
+    margin = MARGIN * (high - low)
     lower = max(low - margin, low / 2) if low >= 0 else low - margin
     upper = min(high + margin, high / 2) if high <= 0 else high + margin
     return lower, upper

@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.encoding import Encoding
 from engine.data.splits import held_out
 from engine.ensembles.sample import Sample
-from engine.errors import InputError
+from engine.evolution.lexicase import near_the_least
 from engine.evolution.species import Genomes, Scores
 from engine.genomes.programs.columns import ROOM_TO_TRIM, TablePrograms
 from engine.genomes.programs.functions import ARITIES
@@ -27,6 +27,7 @@ from engine.randomness import SPLITTING, Stream, below, generator, stream
 TUNING_STEPS, POLISHING_STEPS = 4, 30
 TUNING_ROWS, AUDITION_ROWS = 128, 256
 FEWEST_TO_SPLIT = 30  # with fewer training rows, the search needs them all
+MAX_CHOICE_ROWS = 5000
 MAX_CELLS = 2**26  # rows × inputs laid out at once
 _CHOICE_STEP = 2_000_003  # a step of the splitting stream that no split uses
 
@@ -53,12 +54,14 @@ class NumericPrograms(TablePrograms):
 
         self.layout = Layout(inputs, slots_needed(int(settings.max_size * ROOM_TO_TRIM)))
         self.affordable_rows = max(MAX_CELLS // (1 + len(inputs) + self.targets.count), BLOCK)
-        self.shuffled, self.choice_rows = _split(sample, settings.choice_fraction, seed)
+        self.shuffled, held = _split(sample, settings.choice_fraction, seed)
+        self.choice_rows = held[:MAX_CHOICE_ROWS]
         self.search_rows = self.shuffled[: min(settings.max_search_rows, self.affordable_rows)]
         self.rows, self.few, self.stage = (
             self._lay_out(self.search_rows[:most]) for most in (None, TUNING_ROWS, AUDITION_ROWS)
         )
         self.tape, self.fitter = self._tape(), self._fitter(self.rows)
+        self.final_node_cost = self.fitter.node_cost * max(np.log(self.rows.length) / 2, 1)
 
     def _lay_out(self, rows: np.ndarray) -> Rows:
         targets = self.targets.encode(self.sample.target[rows])
@@ -122,7 +125,6 @@ class NumericPrograms(TablePrograms):
         return [(self.prepare(self.sample.values[b]), self.sample.target[b]) for b in blocks]
 
     def passes(self, genomes: Genomes, random: Stream) -> np.ndarray:
-        """A number passes if its miss is within a median absolute deviation of the least."""
         rows, target = self._cases[below(random, len(self._cases))]
         outputs = self.outputs(genomes, rows)
         valid = genomes[:, self.fitter.tail + fitting.ERROR].view(np.float64) > 0
@@ -131,9 +133,7 @@ class NumericPrograms(TablePrograms):
             return (labels == target) & valid[:, None]
         misses = np.abs(outputs - self.targets.encode(target)[0], out=outputs)
         misses[~valid] = 1e300
-        typical = misses[:: max(len(misses) // 64, 1)]  # medians of all would cost the most
-        deviation = np.median(np.abs(typical - np.median(typical, axis=0)), axis=0)
-        return (misses <= misses.min(axis=0) + deviation) & valid[:, None]
+        return near_the_least(misses) & valid[:, None]
 
     def fitted(self, genome: np.ndarray) -> Formula:
         tail = genome[self.fitter.tail :].view(np.float64)
@@ -149,9 +149,7 @@ class NumericPrograms(TablePrograms):
         return Formula.whole(formula.expressions[0], formula.arrays["fallback"][0], classes=0)
 
     def finalists(self, genomes: Genomes) -> list[Formula]:
-        every = np.concatenate([self.choice_rows, self.shuffled])
-        enough = min(max(self.settings.max_search_rows * 5, 1000), self.affordable_rows)
-        every = every if len(every) <= enough else self.shuffled[:enough]
+        every = np.concatenate([self.choice_rows, self.search_rows])[: self.affordable_rows]
         rows, genomes = self._lay_out(every), genomes.copy()
         fitter = self._fitter(rows)._replace(node_cost=0.0)
         self._polish(genomes, fit_programs(genomes, rows, self.tape, fitter), rows, fitter)
@@ -174,11 +172,9 @@ class NumericPrograms(TablePrograms):
 
 def _split(sample: Sample, fraction: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows for the search, shuffled so that any block is a fair sample, and the others."""
-    if not len(sample):
-        raise InputError("No rows are left to train on.", "validation")
     random = generator(stream(seed, SPLITTING, _CHOICE_STEP))
     held = np.zeros(len(sample), bool)
     if fraction and len(sample) >= FEWEST_TO_SPLIT:
         strata = sample.target if sample.classes else np.zeros(len(sample), np.int8)
         held = held_out(strata, sample.groups, fraction, random)
-    return random.permutation(np.flatnonzero(~held)), np.flatnonzero(held)
+    return random.permutation(np.flatnonzero(~held)), random.permutation(np.flatnonzero(held))
