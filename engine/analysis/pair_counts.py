@@ -1,9 +1,15 @@
 """Joint entropies of every pair of models, alone and with the target."""
 
+from typing import Any
+
 import numpy as np
 
 from engine.analysis.cells import refine, rows_by_cell, sizes
-from engine.kernels import kernel, popcount
+from engine.kernels import inner_kernel, kernel
+
+U: Any = np.uint64  # an unsigned index needs no check for wrapping, so its loop vectorises
+_BYTES = 128
+_TALLIES = 2 * _BYTES  # two to a byte; one for each level of each model in a block
 
 
 def pair_entropies(codes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -13,9 +19,9 @@ def pair_entropies(codes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, n
     bits = -share * np.log2(share, out=np.zeros(rows + 1), where=share > 0)
     levels, classes = int(codes.max(initial=0)) + 1, int(target.max()) + 1
     sums = np.zeros((2, models, models))
-    # Bit planes cost a pass for each cell of the joint table, so they suit few levels only.
-    if levels**2 * (rows / 64 + 3 * classes) < 6 * rows:
-        _count_on_planes(*_bit_planes(codes, target, levels), bits, sums)
+    # Tallies cost a look-up for each cell of the joint table, so they suit few levels only.
+    if levels <= _BYTES and levels * (rows / 40 + min(levels * classes, rows)) < 5 * rows:
+        _count_by_tallies(codes, target, levels, classes, bits, sums)
     else:
         _count_by_rows(codes, target, levels, bits, sums)
     pairs, triples = sums + np.tril(sums, -1).transpose(0, 2, 1)
@@ -23,68 +29,103 @@ def pair_entropies(codes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, n
 
 
 @kernel
-def _bit_planes(
-    codes: np.ndarray, target: np.ndarray, levels: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A bit set of rows for each level and model. Each class starts at a word of its own."""
-    class_sizes = sizes(target)
-    first_word = np.zeros(len(class_sizes) + 1, np.int64)
-    for label in range(len(class_sizes)):
-        first_word[label + 1] = first_word[label] + (class_sizes[label] + 63) // 64
-    place, filled = np.empty(len(target), np.int64), np.zeros(len(class_sizes), np.int64)
-    for row in range(len(target)):
-        place[row] = 64 * first_word[target[row]] + filled[target[row]]
-        filled[target[row]] += 1
-    planes = np.zeros((levels, first_word[-1], len(codes)), np.uint64)
-    margins = np.zeros((len(class_sizes), levels, len(codes)), np.int64)
-    for model in range(len(codes)):
-        for row in range(len(target)):
-            level = codes[model, row]
-            planes[level, place[row] >> 6, model] |= np.uint64(1) << np.uint64(place[row] & 63)
-            margins[target[row], level, model] += 1
-    return planes, margins, first_word
-
-
-@kernel
-def _count_on_planes(
-    planes: np.ndarray,
-    margins: np.ndarray,
-    first_word: np.ndarray,
+def _count_by_tallies(
+    codes: np.ndarray,
+    target: np.ndarray,
+    levels: int,
+    classes: int,
     bits: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Model i against all j <= i at once. Each table's last row and column follow from margins."""
-    classes, levels, models = margins.shape
-    cell, both = np.empty(models, np.int64), np.empty(models, np.int64)
-    row_rest = np.empty((classes, models), np.int64)
+    """Model i against a block of models at once.
+
+    Each row becomes a one-hot line for the block. Adding up the lines of the rows in one cell of
+    (Zi, Y) gives that cell's part of every joint table.
+    """
+    models, rows = codes.shape
+    order, starts = _sort_by_cell(codes, target, levels, classes)
+    lines, totals = np.empty((rows + 1) * _BYTES, np.uint8), np.empty((2, _TALLIES))
+    cell, level = np.empty(_TALLIES, np.uint32), np.empty(_TALLIES, np.uint32)
+    recent, block = np.zeros(_TALLIES, np.uint8), _TALLIES // levels
+    for first in range(0, models, block):
+        count = min(block, models - first)
+        lines.fill(0)
+        for j in range(count):
+            for row in range(rows):
+                tally = j * levels + codes[first + j, row]
+                lines[row * _BYTES + tally % _BYTES] |= 1 if tally < _BYTES else 16
+        for i in range(first, models):
+            totals.fill(0.0)
+            for own in range(0, levels * classes, classes):
+                level.fill(0)
+                for at in range(own, own + classes):
+                    if starts[i, at] < starts[i, at + 1]:
+                        _add_lines(lines, order[i], starts[i, at], starts[i, at + 1], recent, cell)
+                        for k in range(U(_TALLIES)):
+                            level[k] += cell[k]
+                        for k in range(U(count * levels)):
+                            totals[1, k] += bits[cell[k]]
+                for k in range(U(count * levels)):
+                    totals[0, k] += bits[level[k]]
+            for j in range(min(count, i + 1 - first)):
+                pair = triple = 0.0
+                for k in range(j * levels, (j + 1) * levels):
+                    pair, triple = pair + totals[0, k], triple + totals[1, k]
+                sums[0, i, first + j], sums[1, i, first + j] = pair, triple
+
+
+@kernel
+def _sort_by_cell(
+    codes: np.ndarray, target: np.ndarray, levels: int, classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each model, the rows in order of (level, class), and where each such cell starts."""
+    models, rows = codes.shape
+    order = np.empty((models, rows), np.uint32)
+    starts = np.zeros((models, levels * classes + 2), np.int64)
     for i in range(models):
-        others, column_rest = i + 1, margins.copy()
-        for a in range(levels):
-            for label in range(classes):
-                row_rest[label, :others] = margins[label, a, i]
-            for b in range(levels):
-                both[:others] = 0
-                for label in range(classes):
-                    if a == levels - 1:
-                        for j in range(others):
-                            cell[j] = column_rest[label, b, j]
-                    elif b == levels - 1:
-                        for j in range(others):
-                            cell[j] = row_rest[label, j]
-                    else:
-                        cell[:others] = 0
-                        for word in range(first_word[label], first_word[label + 1]):
-                            mine = planes[a, word, i]
-                            for j in range(others):
-                                cell[j] += popcount(mine & planes[b, word, j])
-                    for j in range(others):
-                        row_rest[label, j] -= cell[j]
-                        column_rest[label, b, j] -= cell[j]
-                        both[j] += cell[j]
-                    for j in range(others):
-                        sums[1, i, j] += bits[np.uint64(cell[j])]
-                for j in range(others):
-                    sums[0, i, j] += bits[np.uint64(both[j])]
+        for row in range(rows):
+            starts[i, codes[i, row] * classes + target[row] + 2] += 1
+        for at in range(2, starts.shape[1]):
+            starts[i, at] += starts[i, at - 1]
+        for row in range(rows):
+            at = codes[i, row] * classes + target[row] + 1
+            order[i, starts[i, at]] = row
+            starts[i, at] += 1
+    return order, starts
+
+
+@inner_kernel
+def _add_lines(
+    lines: np.ndarray,
+    order: np.ndarray,
+    start: int,
+    stop: int,
+    recent: np.ndarray,
+    cell: np.ndarray,
+) -> None:
+    """Eight lines at a time, which half a byte can hold; `recent` is emptied before it is full."""
+    for k in range(U(_TALLIES)):
+        cell[k] = 0
+    for at in range(start, stop, 8):
+        a, b = _line(order, at, stop), _line(order, at + 1, stop)
+        c, d = _line(order, at + 2, stop), _line(order, at + 3, stop)
+        e, f = _line(order, at + 4, stop), _line(order, at + 5, stop)
+        g, h = _line(order, at + 6, stop), _line(order, at + 7, stop)
+        for k in range(U(_BYTES)):
+            four = lines[a + k] + lines[b + k] + lines[c + k] + lines[d + k]
+            both = np.uint8(four + lines[e + k] + lines[f + k] + lines[g + k] + lines[h + k])
+            recent[k] += both & np.uint8(15)
+            recent[k + U(_BYTES)] += both >> np.uint8(4)
+        if at + 8 >= stop or (at - start) % 248 == 240:
+            for k in range(U(_TALLIES)):
+                cell[k] += recent[k]
+                recent[k] = 0
+
+
+@inner_kernel
+def _line(order: np.ndarray, at: int, stop: int) -> Any:
+    """Where a row's line begins. Past `stop`, it is the empty line after the last row."""
+    return U(order[U(at)] if at < stop else len(order)) * U(_BYTES)
 
 
 @kernel

@@ -134,3 +134,15 @@ def test_the_search_finds_noisy_xor_among_decoys():
     assert sorted(search.best().members) == [10, 11]
     assert [len(chosen.members) for chosen in search.path(3)] == [1, 2, 3]
     assert EnsembleSearch([target, target, a], target).best().members == (0,)
+
+
+@pytest.mark.parametrize("levels", [2, 3, 8, 40])
+def test_matrices_are_right_across_blocks_of_models_and_in_cells_of_many_rows(levels):
+    random = np.random.default_rng(levels)
+    outputs, target = random.integers(levels, size=(140, 1500)), random.integers(2, size=1500)
+    outputs[::3, :1200] = 0
+    found = engine.pairwise_information(outputs, target)
+    for i, j in [(0, 0), (0, 3), (139, 0), *random.integers(140, size=(12, 2))]:
+        shared = mutual_info_score(outputs[i], outputs[j]) / np.log(2)
+        assert found.mutual_information[i, j] == pytest.approx(shared)
+        assert found.joint_ni[i, j] == pytest.approx(engine.information(outputs[[i, j]], target).ni)
