@@ -84,7 +84,8 @@ class NetworksView(TableView):
         return BestNetwork(
             [[*self.names["inputs"], "bias"], [*units, "bias"], self.names["outputs"]],
             np.repeat([0, 1], [into.shape[1], out_of.shape[1]]),
-            *np.hstack([into, out_of]),
+            source=np.concatenate([into[0], out_of[0]]),
+            sink=np.concatenate([into[1], out_of[1]]),
             innate=innate,
             learned=self.kept["best_life"]["learned"],
             trainable=flags > 0,

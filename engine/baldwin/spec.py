@@ -142,7 +142,8 @@ class Baldwin(TableSpec):
             self._check_change(outline)
         if outline is not None:
             self._check_network(outline)
-        elif self.population * self.problem.genes > MAX_POPULATION_WEIGHTS:
+        genes = self.problem.genes if isinstance(self.problem, Needle) else 0
+        if self.population * genes > MAX_POPULATION_WEIGHTS:
             reason = f"population × genes is at most {MAX_POPULATION_WEIGHTS:,}."
             raise InputError(reason, "population")
         self.check_time(table)

@@ -11,7 +11,7 @@ from pydantic import Field
 from engine.genomes.bits import loci_before
 from engine.kernels import kernel
 from engine.randomness import Stream, below, random_word
-from engine.rules.genome import COUNT, GENES, HEADER, Layout
+from engine.rules.genome import COUNT, GENES, HEADER, Layout, rules_in
 from engine.settings import Settings
 
 TRIES = 20
@@ -31,7 +31,7 @@ def cross(children: np.ndarray, layout: Layout, random: Stream) -> None:
     length, parents = layout.bits + 1, np.empty((2, children.shape[1]), np.uint64)
     for pair in range(len(children) // 2):
         one, two = children[2 * pair], children[2 * pair + 1]
-        rules, others = np.int64(one[COUNT]), np.int64(two[COUNT])
+        rules, others = rules_in(one), rules_in(two)
         for _ in range(TRIES):
             a, b = below(random, rules * length + 1), below(random, rules * length)
             a, b = (a, b + 1) if b >= a else (b, a)
@@ -83,7 +83,7 @@ def splice(
     filled = 0
     for piece in range(3):
         start = 0 if piece == 0 else c if piece == 1 else b
-        stop = a if piece == 0 else d if piece == 1 else np.int64(outer[COUNT]) * length
+        stop = a if piece == 0 else d if piece == 1 else rules_in(outer) * length
         shift = (filled - start) // length * (words + 1)
         for rule in range(start // length, (stop + length - 1) // length):
             low, high = start - rule * length, stop - rule * length

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.genomes.bits import pack_bits, unpack_bits, words_for
-from engine.kernels import kernel, popcount
+from engine.kernels import inner_kernel, kernel, popcount
 from engine.rules.attributes import Attributes
 
 COUNT, GENES, HEADER = 0, 1, 2
@@ -77,3 +77,8 @@ def nth_bit(word: np.uint64, nth: int) -> int:
     for _ in range(nth):
         word &= word - ONE
     return lowest_bit(word)
+
+
+@inner_kernel
+def rules_in(genome: np.ndarray) -> int:
+    return int(np.int64(genome[COUNT]))

@@ -18,6 +18,7 @@ from engine.rules.genome import (
     STOP,
     Layout,
     lowest_bit,
+    rules_in,
 )
 
 TRAITS = ("fitness", "accuracy", "rules", "conditions", "add_alternative", "drop_condition")
@@ -65,7 +66,7 @@ def claim(genome: np.ndarray, layout: Layout, sets: RowSets, claims: np.ndarray)
     Gives the number of conditions. Each excluded range of a number counts as one.
     """
     loci, running, size = layout.loci, sets.running, claims.shape[1]
-    count, conditions = np.int64(genome[COUNT]), 0
+    count, conditions = rules_in(genome), 0
     for w in range(size):
         claims[count, w] = ~np.uint64(0)
     claims[count, size - 1] = loci_before(sets.rows, size - 1)
@@ -97,7 +98,7 @@ def room_for_claims(layout: Layout, sets: RowSets) -> np.ndarray:
 @kernel
 def conclusion(genome: np.ndarray, rule: int, words: int, default: int) -> int:
     """The class of a rule, or of the default that follows the last."""
-    if rule == np.int64(genome[COUNT]):
+    if rule == rules_in(genome):
         return default
     return int(np.int64(genome[HEADER + rule * (words + 1) + words]))
 
@@ -110,7 +111,7 @@ def score(genomes: np.ndarray, layout: Layout, examples: Examples, cost: float) 
     for i in range(len(genomes)):
         genome = genomes[i]
         conditions, right = claim(genome, layout, sets, claims), 0
-        for rule in range(np.int64(genome[COUNT]) + 1):
+        for rule in range(rules_in(genome) + 1):
             label = conclusion(genome, rule, layout.words, examples.default)
             for w in range(claims.shape[1]):
                 right += popcount(claims[rule, w] & of_class[label, w])
@@ -130,7 +131,7 @@ def classify(genomes: np.ndarray, layout: Layout, sets: RowSets, default: int) -
         claim(genome, layout, sets, claims)
         for row in range(sets.rows):
             labels[i, row] = default
-        for rule in range(np.int64(genome[COUNT])):
+        for rule in range(rules_in(genome)):
             label = conclusion(genome, rule, layout.words, default)
             for w in range(claims.shape[1] if label != default else 0):
                 rows = claims[rule, w]

@@ -1,7 +1,7 @@
 """Everything that changes one rule set: bit flips, GABIL's two extensions, and whole rules."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,13 +21,15 @@ from engine.rules.genome import (
     Layout,
     lowest_bit,
     nth_bit,
+    rules_in,
 )
 from engine.rules.matching import Examples, claim, conclusion, room_for_claims
 
 # A child that met several is labelled with the last.
 KINDS = ("bit", "AddAlternative", "DropCondition", "adjust", "delete", "insert", "strategy")
 FLIPPED, ALTERNATIVE_ADDED, CONDITION_DROPPED, ADJUSTED, DELETED, INSERTED, STRATEGY = range(1, 8)
-ALLOW, EXCLUDE = np.int64(0), np.int64(1)  # as Python constants, each would compile its own kernel
+# As Python constants, these would each compile a kernel of their own.
+ALLOW, EXCLUDE = cast(list[int], list(np.arange(2)))
 MOST_FIRST_RULES = 4
 MOST_SEEDED_CONDITIONS = 6
 
@@ -53,7 +55,7 @@ def create(
     for genome in genomes:
         genome[COUNT] = 1 + below(random, min(MOST_FIRST_RULES, layout.max_rules))
         genome[GENES] = below(random, 4)
-        for rule in range(np.int64(genome[COUNT])):
+        for rule in range(rules_in(genome)):
             at = HEADER + rule * (layout.words + 1)
             if seeded:
                 _seed_rule(genome, at, layout, examples, below(random, examples.sets.rows), random)
@@ -71,7 +73,7 @@ def mutate(
     conditions = np.empty((layout.max_rules * len(examples.codes), 2), np.int64)
     for i in range(len(children)):
         genome = children[i]
-        genes, loci = np.int64(genome[GENES]), np.int64(genome[COUNT]) * (layout.bits + 1)
+        genes, loci = np.int64(genome[GENES]), rules_in(genome) * (layout.bits + 1)
         place = _gap(rates.per_bit, random)
         while place < loci:
             applied[i] = _flip(genome, int(place), layout, random)
@@ -89,9 +91,9 @@ def mutate(
                 _change_condition(genome, at, layout.loci[locus], change, random)
                 applied[i] = change
         if uniform(random) < rates.delete_rule and genome[COUNT] > 1:
-            _delete_rule(genome, below(random, np.int64(genome[COUNT])), layout.words + 1)
+            _delete_rule(genome, below(random, rules_in(genome)), layout.words + 1)
             applied[i] = DELETED
-        if uniform(random) < rates.insert_rule and np.int64(genome[COUNT]) < layout.max_rules:
+        if uniform(random) < rates.insert_rule and rules_in(genome) < layout.max_rules:
             inserted = _insert_rule(genome, layout, examples, claims, random)
             applied[i] = INSERTED if inserted else applied[i]
         if uniform(random) < rates.strategy:
@@ -137,7 +139,7 @@ def _put(genome: np.ndarray, at: int, start: int, stop: int, exclude: int) -> No
 def _list_conditions(genome: np.ndarray, layout: Layout, into: np.ndarray) -> int:
     """For each constraint that excludes something: where its rule begins, and one of its loci."""
     found = 0
-    for rule in range(np.int64(genome[COUNT])):
+    for rule in range(rules_in(genome)):
         at, stop = HEADER + rule * (layout.words + 1), 0
         for word in range(layout.words):
             excluded = genome[at + word] & ~loci_before(stop, word)
@@ -174,7 +176,7 @@ def _change_condition(
 
 @kernel
 def _delete_rule(genome: np.ndarray, rule: int, stride: int) -> None:
-    end = HEADER + np.int64(genome[COUNT]) * stride
+    end = HEADER + rules_in(genome) * stride
     for w in range(HEADER + rule * stride, end):
         genome[w] = genome[w + stride] if w + stride < end else np.uint64(0)
     genome[COUNT] -= ONE
@@ -186,7 +188,7 @@ def _insert_rule(
 ) -> bool:
     """A rule for a random row that is classified wrongly, somewhere ahead of the culprit."""
     claim(genome, layout, examples.sets, claims)
-    count, stride, wrong = np.int64(genome[COUNT]), layout.words + 1, 0
+    count, stride, wrong = rules_in(genome), layout.words + 1, 0
     for rule in range(count + 1):
         label = conclusion(genome, rule, layout.words, examples.default)
         for w in range(claims.shape[1]):
@@ -219,7 +221,7 @@ def _seed_rule(
 ) -> None:
     """Turn a rule of zeros into one that gives this row its class, on a few of its values."""
     for _ in range(1 + below(random, MOST_SEEDED_CONDITIONS)):
-        own = np.int64(examples.codes[below(random, len(examples.codes)), row])
+        own = int(examples.codes[below(random, len(examples.codes)), row])
         first, stop = layout.loci[own, FIRST], layout.loci[own, STOP]
         intervals_stop = layout.loci[own, INTERVALS_STOP]
         low, high = own, own + 1

@@ -44,7 +44,7 @@ class Wording:
 
     def premise(self, allowed: np.ndarray) -> str:
         tested = np.flatnonzero(np.logical_or.reduceat(~allowed, self.attributes.starts[:-1]))
-        conditions = [self.condition(c, allowed[self.attributes.span(c)]) for c in tested]
+        conditions = [self.condition(c, allowed[self.attributes.span(c)]) for c in tested.tolist()]
         return " AND ".join(conditions) or "anything"
 
     def sentences(self, rules: RuleList, default: int) -> list[str]:

@@ -71,7 +71,8 @@ def _heights(network: Any, layer: int) -> np.ndarray:
 
 def _links(data: Data, x: np.ndarray, y: np.ndarray, drawn: np.ndarray) -> list[d.Trace]:
     """One trace for each look, with gaps between its links."""
-    size, traces = np.abs(data["learned"]), []
+    size = np.abs(data["learned"])
+    traces: list[d.Trace] = []
     grade = np.minimum(len(WIDTHS) * size / (size.max() or 1), len(WIDTHS) - 1).astype(int)
     for trainable, name, colour in [(False, "Fixed", d.BLUE), (True, "Trainable", d.ORANGE)]:
         group = {"type": "scatter", "mode": "lines", "name": name, "legendgroup": name}

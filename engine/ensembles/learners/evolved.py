@@ -85,10 +85,10 @@ def evolved_learner(
     fields: dict[str, Any] = {"name": (Literal[method], method)}
     for key, field in type(spec).model_fields.items():
         if key not in NOT_FOR_MEMBERS:
-            own = copy(field)
+            own: Any = copy(field)
             own.default, own.default_factory = getattr(spec, key), None
             if key in derived:
-                own.default, own.annotation = None, own.annotation | None  # type: ignore[operator]
+                own.default, own.annotation = None, own.annotation | None
                 own.description = f"{own.description} Left out, it is the method's default."
             fields[key] = own.annotation, own
     learner = create_model(
