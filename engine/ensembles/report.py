@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.ensembles.fits import Fit
 from engine.ensembles.learners.base import relative_importance
-from engine.ensembles.selection import Subset
+from engine.ensembles.selection import Subset, as_discrete
 from engine.ensembles.state import State
 from engine.models.bundle import bundle
 from engine.records import Record
@@ -41,6 +41,17 @@ def describe(process: EnsembleProcess, state: State) -> Record:
         "rows_note": _rows_note(process, state),
         "rows": rows | {"actual": probe.actual},
     }
+
+
+def without_cells(report: Record) -> Record:
+    """For a reader who may not see the table. Of the rows it keeps the codes that are counted."""
+    rows, classes = report["rows"], len(report["encoding"]["classes"] or ())
+    codes = {name: as_discrete(rows[name], classes) for name in ("outputs", "actual")}
+    if classes and "predicted" in rows:
+        codes["predicted"] = rows["predicted"]
+    columns = [[name, None] for name, _ in report["encoding"]["columns"]]
+    encoding = report["encoding"] | {"columns": columns}
+    return report | {"rows": codes, "sketches": None, "encoding": encoding}
 
 
 def confusion(actual: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Who may come in: sign-in links and API tokens."""
+"""Who may come in: passwords, sign-in links, invitations and API tokens."""

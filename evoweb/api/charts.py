@@ -10,7 +10,7 @@ from engine.records import json_safe
 from engine.result import NotKept
 from engine.settings import suggest
 from evoweb import charts
-from evoweb.access import owned
+from evoweb.access import readable
 from evoweb.charts.schema_names import followed_schemas
 from evoweb.experiments import stored
 from evoweb.experiments.models import Run
@@ -32,7 +32,7 @@ class ChartOut(Schema):
 @router.get("/{id}/charts", response=list[ChartOut])
 def list_charts(request: HttpRequest, id: str) -> list[dict[str, Any]]:
     """The charts that apply to a run. `follows` names the parameters that each depends on."""
-    result = stored.result(owned(request, Run, id))
+    result = stored.result(readable(request, Run, id))
     return [
         {"name": name}
         | {key: getattr(chart, key) for key in ("tab", "title", "reading", "follows")}
@@ -51,7 +51,7 @@ def chart_data(
     pair: str | None = None,
 ) -> JsonResponse:
     """A chart's data, whole: column name -> values. By default at the latest step."""
-    scene = scene_of(owned(request, Run, id), step, pattern, member, pair)
+    scene = scene_of(readable(request, Run, id), step, pattern, member, pair)
     if pattern is not None and pattern not in followed_schemas(scene.result):
         known = suggest(pattern, followed_schemas(scene.result))
         raise HttpError(404, f"This run does not follow that schema. {known}")

@@ -57,7 +57,7 @@ class RunOut(Schema):
     is_baseline: bool
     seed: int
     spec: dict[str, Any]
-    summary: dict[str, Any]
+    summary: dict[str, Any] = Field(validation_alias="shown_summary")
     step: int | None = Field(description="The latest stored generation or round.")
     progress: float
     seconds: float

@@ -35,7 +35,7 @@ def account(name: str | None = None) -> User:
     """By default the first, which a new site makes for whoever starts it."""
     users = User.objects.filter(is_active=True).order_by("id")
     if name is None and not User.objects.exists():
-        return User.objects.create_user(_login_name())
+        return User.objects.create_superuser(_login_name())
     if user := (users if name is None else users.filter(username=name)).first():
         return user
     known = ", ".join(users.values_list("username", flat=True)[:20]) or "none"

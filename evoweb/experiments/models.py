@@ -161,6 +161,11 @@ class Run(Leased):
         return f"run {self.pk}"
 
     @property
+    def shown_summary(self) -> dict[str, Any]:
+        """Its formulas and rules may name categories that only a row or two hold."""
+        return self.summary | ({} if audience().sees_rows else self.summary.get("masked", {}))
+
+    @property
     def shown_error(self) -> str:
         """An error may quote a cell of the table, and a pause may tell of the owner's limits."""
         if audience().is_owner or not self.error:

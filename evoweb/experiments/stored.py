@@ -1,4 +1,7 @@
-"""A stored run as an engine Result. Each part is read when it is first needed."""
+"""A stored run as an engine Result. Each part is read when it is first needed.
+
+What the present audience may not see is left out here, so that no chart can disclose it.
+"""
 
 import threading
 from collections.abc import Iterator, Mapping
@@ -9,6 +12,7 @@ from cachetools import LRUCache, cached
 from engine.records import Record, array_bytes, unpack
 from engine.result import NotKept, Result
 from engine.spec import stored_spec
+from evoweb.audience import audience
 from evoweb.experiments.history import read_history
 from evoweb.experiments.models import Ensemble, Population, Run
 
@@ -37,12 +41,13 @@ class Generations(Mapping[int, Record]):
     """Kept generations, and those replayed lately, in order."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run, self.sees_rows = run, audience().sees_rows
+        self.only = {} if audience().is_owner else {"replayed": False}
         self.loaded: dict[int, Record] = {}
 
     @cached_property
     def indices(self) -> list[int]:
-        return _indices(self.run)
+        return _indices(self.run, **self.only)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.indices)
@@ -55,12 +60,22 @@ class Generations(Mapping[int, Record]):
 
     def __getitem__(self, index: int) -> Record:
         if index not in self.loaded:
-            rows = Population.objects.filter(run=self.run, index=index)
+            rows = Population.objects.filter(run=self.run, index=index, **self.only)
             data = rows.values_list("data", flat=True).first()
             if data is None:  # a live run may thin it out at any moment
                 raise NotKept(index)
-            self.loaded[index] = unpack(data)
+            self.loaded[index] = unpack(data) if self.sees_rows else _without_rows(unpack(data))
         return self.loaded[index]
+
+
+def _without_rows(record: Record) -> Record:
+    from engine.ensembles.report import without_cells  # the learners are slow to import
+    from engine.tabular.rare import masked_report
+
+    if "sketches" in record:
+        return without_cells(record)
+    record = masked_report(record) if record.get("rare") else record
+    return {key: part for key, part in record.items() if key != "rows"}
 
 
 @cached(
@@ -77,15 +92,16 @@ class StoredResult(Result):
     def __init__(self, run: Run) -> None:
         self.run = run
         self.settings = stored_spec(run.spec)
-        self.summary = run.summary
+        self.summary = run.shown_summary
         self.history, self.seconds = read_history(run)
         self.kept = Generations(run)
+        self.rows_withheld = not audience().sees_rows
 
     @cached_property
     def report(self) -> Record:  # type: ignore[override]
-        return _report(self.run)
+        return _without_rows(_report(self.run)) if self.rows_withheld else _report(self.run)
 
     @cached_property
     def model_record(self) -> Record | None:  # type: ignore[override]
-        data = model_file(self.run)
+        data = None if self.rows_withheld else model_file(self.run)
         return None if data is None else unpack(data)

@@ -14,6 +14,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from engine.errors import InputError
+from evoweb.audience import audience
 from evoweb.datasets.actions import file_bytes, release_after_writing
 from evoweb.datasets.isolation import Files, is_small, run_apart
 from evoweb.experiments import stored
@@ -35,6 +36,7 @@ DOWNLOADS = {
 
 
 def model_of(run: Run) -> Model:
+    _require_rows()
     return _opened(run)[0]
 
 
@@ -58,7 +60,7 @@ def predict_for_download(
 ) -> tuple[Prediction, dict[str, Any]]:
     """The stored predictions, and their first rows."""
     results = predict_file(run, file, options, as_json=False)
-    name = _file_name(PurePath(file.name or "").stem, "-predictions.csv")
+    name = file_name(PurePath(file.name or "").stem, "-predictions.csv")
     prediction = Prediction.objects.create(run=run, name=name, csv=results["csv"])
     older = Prediction.objects.filter(run=run).values_list("pk", flat=True)[KEPT_A_RUN:]
     Prediction.objects.filter(pk__in=list(older)).delete()
@@ -71,7 +73,7 @@ def model_download(run: Run, kind: str) -> HttpResponse:
         raise InputError(f"choose from: {', '.join(DOWNLOADS)}.", "format")
     suffix, content_type = DOWNLOADS[kind]
     content = _model_file(run) if kind == "evoweb" else model_of(run).export(kind)
-    name = _file_name(run.experiment.name, f"-run-{run.pk}{suffix}")
+    name = file_name(run.experiment.name, f"-run-{run.pk}{suffix}")
     importable = f"model_{name.replace('-', '_')}"
     return attachment(content, importable if suffix.endswith(".py") else name, content_type)
 
@@ -81,11 +83,17 @@ def attachment(content: bytes | str, name: str, content_type: str) -> HttpRespon
     return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
 
 
-def _file_name(stem: str, ending: str) -> str:
+def file_name(stem: str, ending: str) -> str:
     return (slugify(stem.replace(".", " "), allow_unicode=True)[:80] or "evoweb") + ending
 
 
+def _require_rows() -> None:
+    if not audience().sees_rows:
+        raise InputError("The model is not shared, because it can hold the table's rows.")
+
+
 def _model_file(run: Run) -> bytes:
+    _require_rows()
     data = stored.model_file(run)
     if data is not None:
         return data

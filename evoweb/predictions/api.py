@@ -3,7 +3,7 @@ from typing import Any, Literal
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
-from evoweb.access import owned
+from evoweb.access import owned, readable
 from evoweb.datasets.api import LayoutFields
 from evoweb.experiments.models import Run
 from evoweb.predictions import actions
@@ -51,7 +51,9 @@ def predict_file(
 
 @router.get("/{id}/model")
 def download_model(
-    request: HttpRequest, id: int, format: Literal["evoweb", "python", "json"] = "evoweb"
+    request: HttpRequest,
+    id: int,
+    format: Literal["evoweb", "python", "json", "latex", "sympy"] = "evoweb",
 ) -> HttpResponse:
     """The file that `evoweb predict` takes, or the model as stand-alone Python or as JSON."""
-    return actions.model_download(owned(request, Run, id), format)
+    return actions.model_download(readable(request, Run, id), format)

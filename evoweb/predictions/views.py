@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from engine.data.limits import MAX_BYTES
 from engine.data.options import Ambiguous
 from engine.errors import InputError
-from evoweb.access import owned
+from evoweb.access import owned, readable
 from evoweb.datasets.forms import RowsForm
 from evoweb.experiments.models import Run
 from evoweb.predictions import actions
@@ -20,7 +20,7 @@ LIKELIEST = 5  # classes shown for each row
 
 @require_safe
 def panel(request: HttpRequest, pk: int) -> HttpResponse:
-    run = owned(request, Run, pk)
+    run = readable(request, Run, pk)
     try:
         model = actions.model_of(run)
     except InputError as error:
@@ -35,7 +35,7 @@ def panel(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def typed_row(request: HttpRequest, pk: int) -> HttpResponse:
-    run = owned(request, Run, pk)
+    run = readable(request, Run, pk)
     try:
         columns = enumerate(actions.model_of(run).columns)
         row = {name: request.POST.get(f"cell_{index}", "") for index, name in columns}
@@ -69,7 +69,7 @@ def download_predictions(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_safe
 def download_model(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     try:
-        return actions.model_download(owned(request, Run, pk), kind)
+        return actions.model_download(readable(request, Run, pk), kind)
     except InputError as error:
         raise Http404(str(error)) from None
 

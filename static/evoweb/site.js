@@ -20,6 +20,13 @@
     }
   });
 
+  document.addEventListener("click", ({ target }) => {
+    if (!target.matches("[data-copy]")) return;
+    target.previousElementSibling.select();
+    // navigator.clipboard is missing on a plain-HTTP network, such as a classroom's.
+    if (document.execCommand("copy")) target.textContent = "Copied";
+  });
+
   document.addEventListener("keydown", ({ key }) => {
     if (key === "Escape") document.querySelector("details.menu[open]")?.removeAttribute("open");
   });

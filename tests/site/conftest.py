@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from evoweb.accounts.models import ApiToken
+from evoweb.sharing import visitors
 from tests.site.processes import QUIET_BROWSER, Postgres, Redis, Server
 
 
@@ -14,6 +15,12 @@ def require(program, package):
     if not program:
         pytest.skip(f"Install {package} to run this. On Debian: sudo apt-get install {package}")
     return program
+
+
+@pytest.fixture(autouse=True)
+def rested_visitors():
+    """All tests come from one address, and would share its budget of time."""
+    visitors._budgets.clear()
 
 
 @pytest.fixture

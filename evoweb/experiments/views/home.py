@@ -3,6 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from evoweb.experiments.labels import matching
 from evoweb.experiments.models import Experiment
 from evoweb.experiments.presets import PRESETS
 from evoweb.experiments.wording import scores
@@ -16,8 +17,7 @@ PAGE_SIZE = 12
 def home(request: HttpRequest) -> HttpResponse:
     search = request.GET.get("q", "").replace("\0", "").strip()[:200]
     found = Experiment.objects.listed().filter(owner=request.user.pk).defer("spec", "sweep")
-    for word in search.split():
-        found = found.filter(name__icontains=word)
+    found = matching(found, search).defer("notes").prefetch_related("tags")
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = [(item, scores(getattr(item, "summary", None) or {})[:1]) for item in page]
     busy = any(item.status in ACTIVE for item in page)

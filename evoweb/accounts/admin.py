@@ -1,0 +1,88 @@
+"""Administrators manage accounts, and can close any link. They see no one's results or tables."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group, User
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from evoweb.accounts.models import ApiToken, Invitation, SignInLink
+from evoweb.datasets import actions as dataset_actions
+from evoweb.datasets.models import Dataset
+from evoweb.experiments import actions as experiment_actions
+from evoweb.experiments.models import Experiment
+from evoweb.jobs.models import Allowance
+from evoweb.sharing.models import Link
+
+admin.site.unregister([User, Group])
+
+
+class AllowanceInline(admin.StackedInline):
+    model = Allowance
+
+
+@admin.register(User)
+class Accounts(UserAdmin):
+    list_display = ["username", "is_active", "is_staff", "date_joined", "last_login"]
+    list_filter = ["is_active", "is_staff"]
+    fieldsets = [
+        (None, {"fields": ["username", "password", "email"]}),
+        ("Rights", {"fields": ["is_active", "is_staff", "is_superuser"]}),
+    ]
+    inlines = [AllowanceInline]
+    actions = ["sign_in_links"]
+
+    @admin.action(description="Make a sign-in link for each", permissions=["change"])
+    def sign_in_links(self, request: HttpRequest, users: QuerySet[User]) -> None:
+        for user in users.filter(is_active=True):
+            link = request.build_absolute_uri(SignInLink.issue(user))
+            self.message_user(request, f"For {user}, once and within a day: {link}")
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts only: Django's own list would load every stored generation."""
+        counts = {
+            "accounts": len(objs),
+            "experiments": Experiment.objects.filter(owner__in=objs).count(),
+            "tables": Dataset.objects.filter(owner__in=objs).newest_versions().count(),
+        }
+        return [str(user) for user in objs], counts, set(), []
+
+    def delete_model(self, request: HttpRequest, user: User) -> None:
+        """Through the actions, which fence off workers and remove the uploaded files too."""
+        for experiment in Experiment.objects.filter(owner=user):
+            experiment_actions.delete(experiment)
+        for dataset in Dataset.objects.filter(owner=user).newest_versions():
+            dataset_actions.delete(dataset)
+        user.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            self.delete_model(request, user)
+
+
+class Revocable(admin.ModelAdmin):
+    """Listed and deleted here, but made only by their owners."""
+
+    list_display_links = None
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.list_display
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+admin.site.register(ApiToken, Revocable, list_display=["owner", "hint", "created"])
+admin.site.register(Invitation, Revocable, list_display=["owner", "places", "created"])
+admin.site.register(
+    Link,
+    Revocable,
+    list_display=["experiment", "in_gallery", "with_table", "created"],
+    list_filter=["in_gallery"],
+    search_fields=["experiment__name", "experiment__owner__username"],
+)

@@ -1,0 +1,95 @@
+"""Whether an imported experiment has given the results that its bundle recorded."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, Q
+
+from engine.records import Record, unpack
+from engine.runner import History
+from evoweb.bundles.models import Original
+from evoweb.experiments.history import read_history
+from evoweb.experiments.models import Experiment, Run
+from evoweb.jobs.models import ACTIVE, Status
+from evoweb.versions import code_versions
+
+RELATIVE, ABSOLUTE = 1e-9, 1e-12  # as for a replay
+COMPARING_SECONDS = 0.5  # in one request; the next goes on from there
+DIFFERENCES_LISTED = 10
+
+
+def reproduction(experiment: Experiment) -> dict[str, Any] | None:
+    """None unless it was imported. Compares the runs that have finished since the last call."""
+    originals = Original.objects.filter(run__experiment=experiment).order_by("run")
+    first = originals.defer("history").first()
+    if first is None:
+        return None
+    _compare_some(originals.filter(agrees=None, run__status=Status.FINISHED))
+    coming = Q(agrees=None, run__status__in=[*ACTIVE, Status.FINISHED])
+    counts = originals.aggregate(
+        runs=Count("pk"),
+        agree=Count("pk", filter=Q(agrees=True)),
+        differ=Count("pk", filter=Q(agrees=False)),
+        waiting=Count("pk", filter=coming),
+    )
+    then, now = first.versions[-1] if first.versions else {}, code_versions()
+    return counts | {
+        "stopped": counts["runs"] - counts["agree"] - counts["differ"] - counts["waiting"],
+        "differences": list(
+            originals.filter(agrees=False).values("run", "difference")[:DIFFERENCES_LISTED]
+        ),
+        "changed_versions": [
+            {"name": name, "then": str(then.get(name, "unknown")), "now": version}
+            for name, version in now.items()
+            if then.get(name) != version
+        ],
+    }
+
+
+def _compare_some(due: Any) -> None:
+    deadline = time.monotonic() + COMPARING_SECONDS
+    while time.monotonic() < deadline and (original := due.select_related("run").first()):
+        found = _difference(original)
+        found = "".join(filter(str.isprintable, found))
+        due.filter(pk=original.pk).update(agrees=not found, difference=found, history=None)
+
+
+def _difference(original: Original) -> str:
+    """The first one, in words. A run that was unfinished in the bundle may be longer now."""
+    recorded, (history, _) = unpack(original.history or b""), read_history(original.run)
+    return _in_history(recorded, history) or _in_summary(original.summary, original.run)
+
+
+def _in_history(recorded: Record, history: History) -> str:
+    counter, steps = next(iter(history)), recorded["values"].shape[1]
+    if len(history[counter]) < steps:
+        return f"It ended after {len(history[counter]):,} steps, and the bundle has {steps:,}."
+    if counter not in recorded["names"]:
+        return f"The bundle's history has no {counter} column."
+    earliest, words = steps, ""
+    for name, then in zip(recorded["names"], recorded["values"], strict=True):
+        if name not in history:
+            return f"This version has no history column {name!r:.80}."
+        now = history[name][:steps]
+        agrees = np.isnan(then) | np.isclose(now, then, RELATIVE, ABSOLUTE)
+        if not agrees.all() and (row := int(agrees.argmin())) < earliest:
+            where = f"At {counter} {history[counter][row]:,}, {name[:80]}"
+            earliest, words = row, f"{where} is {now[row]:.12g}; the bundle has {then[row]:.12g}."
+    return words
+
+
+def _in_summary(then: dict[str, Any], run: Run) -> str:
+    for key, value in then.items():
+        if key != "stop_reason" and not _same(value, now := run.summary.get(key)):
+            return f"Its {key[:80]} is {now!r:.80}; the bundle has {value!r:.80}."
+    return ""
+
+
+def _same(then: Any, now: Any) -> bool:
+    if isinstance(then, list) and isinstance(now, list):
+        return len(then) == len(now) and all(map(_same, then, now))
+    if isinstance(then, float) and isinstance(now, float):
+        return math.isclose(then, now, rel_tol=RELATIVE, abs_tol=ABSOLUTE)
+    return bool(then == now)

@@ -1,0 +1,129 @@
+"""From an experiment to its bundle."""
+
+import io
+import tempfile
+import zipfile
+from typing import IO, Any
+
+import numpy as np
+from django.http import FileResponse
+
+from engine.errors import InputError
+from engine.spec import METHODS
+from evoweb.audience import audience
+from evoweb.bundles import manifest as m
+from evoweb.datasets.models import Dataset
+from evoweb.experiments.history import read_history
+from evoweb.experiments.models import TABLE_KEY, Experiment, Run
+from evoweb.jobs.models import Status
+from evoweb.predictions.actions import file_name
+
+
+def bundle_file(experiment: Experiment, with_table: bool) -> FileResponse:
+    if with_table and not audience().sees_rows:
+        raise InputError("this link does not include the table.", "table")
+    file = tempfile.TemporaryFile()  # noqa: SIM115 (the reply closes it)
+    try:
+        _write(file, experiment, with_table)
+    except BaseException:
+        file.close()
+        raise
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=file_name(experiment.name, ".zip"))
+
+
+def _write(file: IO[bytes], experiment: Experiment, with_table: bool) -> None:
+    runs = list(experiment.runs.all())
+    tables = _tables(experiment, runs)
+    test = [(str(experiment.test_dataset or "deleted"), experiment.test_dataset)]
+    every = [*tables.items(), *test[: experiment.table_count - 1 if tables else 0]]
+    if with_table and not all(table for _, table in every):
+        raise InputError("the table has been deleted. Export without it.", "table")
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        entries = _Entries(archive, file)
+        for place, (_, table) in enumerate(every if with_table else []):
+            entries.add(m.table_entry(place), table.file() if table else b"")
+        described = [_described(name, table, with_table) for name, table in every]
+        manifest = m.Manifest(
+            format=m.FORMAT,
+            name=experiment.name,
+            notes=experiment.notes,
+            tags=experiment.tag_names,
+            spec=experiment.seeded_spec,
+            sweep={k: list(tables) if k == TABLE_KEY else v for k, v in experiment.sweep.items()},
+            sample=experiment.sample,
+            replicates=experiment.replicates,
+            tables=described[: len(tables)],
+            test_table=next(iter(described[len(tables) :]), None),
+            runs=[_add_run(entries, place, run, with_table) for place, run in enumerate(runs)],
+        )
+        text = manifest.model_dump_json(indent=1 if len(runs) < 1000 else None).encode()
+        _check(len(text), m.MAX_MANIFEST_BYTES)
+        entries.add(m.MANIFEST, text)
+    _check(file.tell(), m.MAX_FILE_BYTES)
+
+
+class _Entries:
+    """Stops as soon as the bundle is larger than an installation would import."""
+
+    def __init__(self, archive: zipfile.ZipFile, file: IO[bytes]) -> None:
+        self.archive, self.file, self.unpacked = archive, file, 0
+
+    def add(self, name: str, data: bytes) -> None:
+        self.unpacked += len(data)
+        _check(self.unpacked, m.MAX_UNPACKED_BYTES)
+        self.archive.writestr(name, data)
+        _check(self.file.tell(), m.MAX_FILE_BYTES)
+
+
+def _check(size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"This bundle would pass a limit of {limit >> 20} MB, so it could not be imported. "
+            "Leave the table out, or share the experiment by a link."
+        )
+
+
+def _tables(experiment: Experiment, runs: list[Run]) -> dict[str, Dataset | None]:
+    """By name, in the sweep's order. A table that has been deleted is None."""
+    if TABLE_KEY not in experiment.sweep:
+        named = {str(experiment.dataset or "deleted"): experiment.dataset}
+        return named if experiment.table_count else {}
+    used = {run.dataset_id and str(run.dataset_id): run for run in runs if not run.is_baseline}
+    own = Dataset.objects.filter(owner=experiment.owner_id).in_bulk(experiment.sweep[TABLE_KEY])
+    by_id = {str(pk): table for pk, table in own.items()}
+    return {
+        used[pk].arm[TABLE_KEY] if pk in used else f"table {place + 1}": by_id.get(pk)
+        for place, pk in enumerate(dict.fromkeys(experiment.sweep[TABLE_KEY]))
+    }
+
+
+def _described(name: str, table: Dataset | None, included: bool) -> m.BundledTable:
+    rows, target = (table.outline.rows, table.outline.target) if table else (0, "")
+    options = table.options if table and included else None
+    return m.BundledTable(name=name, rows=rows, target=target, options=options)
+
+
+def _add_run(entries: _Entries, place: int, run: Run, with_table: bool) -> m.BundledRun:
+    history, _ = read_history(run)
+    if history:
+        data = io.BytesIO()
+        np.save(data, np.array(list(history.values()), "<f8"))
+        entries.add(m.history_entry(place), data.getvalue())
+    same = ("arm", "replicate", "is_baseline", "status", "versions")
+    fields = {key: getattr(run, key) for key in same}
+    quoting = () if with_table else run.summary.get("masked", ())  # they name rare categories
+    summary = {key: value for key, value in run.summary.items() if key not in quoting}
+    return m.BundledRun(**fields, summary=summary, spec=_repeatable(run), columns=list(history))
+
+
+def _repeatable(run: Run) -> dict[str, Any]:
+    """The spec that ends where this run did, on a machine of any speed."""
+    method, reason = METHODS[run.spec["method"]], run.summary.get("stop_reason")
+    if run.step is None or run.status not in (Status.FINISHED, Status.CANCELLED):
+        return run.spec
+    cut_short = reason == "max_seconds" or (
+        run.status == Status.CANCELLED and method.step_name == "generation"
+    )
+    length = {method.length_key: run.step} if cut_short and method.length_key in run.spec else {}
+    return run.spec | {"max_seconds": None} | length

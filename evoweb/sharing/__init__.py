@@ -1,0 +1,1 @@
+"""Read-only links, the public gallery, and reports for those who cannot reach the site."""

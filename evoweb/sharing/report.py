@@ -1,0 +1,106 @@
+"""One HTML file with an experiment's charts and the scripts that draw them. It needs no network."""
+
+import json
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from engine.spec import stored_spec
+from evoweb import charts
+from evoweb.audience import audience, showing_to
+from evoweb.charts.schema_names import followed_schemas
+from evoweb.comparing import panels
+from evoweb.comparing.arms import Chosen
+from evoweb.comparing.comparison import compare
+from evoweb.comparing.conclusion import caveats, conclusion
+from evoweb.comparing.tables import Table
+from evoweb.comparing.view import View
+from evoweb.experiments import stored
+from evoweb.experiments.models import Experiment, Run
+from evoweb.experiments.scenes import scene_of
+from evoweb.experiments.wording import facts
+from evoweb.predictions.actions import attachment, file_name
+
+MAX_SUBJECTS = 8  # problems or tables of a batch that get charts of their own
+ASSETS = {
+    "style": "evoweb/site.css",
+    "site": "evoweb/site.js",
+    "plotly": "plotly/plotly.min.js",
+    "figures": "evoweb/figures.js",
+    "report": "evoweb/report.js",
+}
+
+
+def report_file(
+    experiment: Experiment, run: Run | None, step: int | None, with_rows: bool
+) -> HttpResponse:
+    """A batch's comparison; then one run, by default the first, at the nearest kept step."""
+    run = run or experiment.runs.all()[0]
+    sees_rows = audience().sees_rows and (with_rows or not experiment.table_count)
+    with showing_to(replace(audience(), is_owner=False, sees_rows=sees_rows)):
+        context = {
+            "experiment": experiment,
+            "counts": dict(experiment.run_counts()),
+            "run": run,
+            "settings": stored_spec(run.spec),
+            "facts": facts(run.summary, run.seconds),
+            "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
+            "sees_rows": sees_rows,
+            "made": timezone.now(),
+            "assets": _assets(),
+        }
+        context |= _charts(run, step) | _comparison(experiment)
+        page = render_to_string("sharing/report.html", context)
+    return attachment(page, file_name(experiment.name, ".html"), "text/html; charset=utf-8")
+
+
+def _comparison(experiment: Experiment) -> dict[str, Any]:
+    if not experiment.sweep and experiment.replicates == 1:
+        return {}
+    comparison = compare(Chosen(whole=(experiment,)))
+    shown: list[tuple[str, str, Any]] = []
+    figures = {}
+    for subject in list(comparison.groups)[:MAX_SUBJECTS]:
+        view = View(comparison, {"on": subject})
+        for name, panel in panels.available(view).items():
+            is_table = isinstance(panel, Table)  # which covers every subject
+            key = f"batch-{name}-{'' if is_table else subject}"
+            if key not in figures and name != "runs":
+                figures[key] = panel.figure(view)
+                shown.append((key, "" if is_table else subject, panel))
+    return {
+        "conclusion": conclusion(comparison),
+        "caveats": caveats(comparison),
+        "panels": shown,
+        "batch_figures": figures,
+        "subjects_left_out": max(0, len(comparison.groups) - MAX_SUBJECTS),
+    }
+
+
+def _charts(run: Run, step: int | None) -> dict[str, Any]:
+    if run.step is None:
+        return {}
+    scene = replace(scene_of(run, None, None, None), complete=False)
+    if step is not None:
+        stops = stored.kept_steps(run) or scene.result.steps
+        scene = replace(scene, step=min(stops, key=lambda stop: abs(stop - step)))
+    tabs = charts.by_tab(scene.result, run.arm)
+    return {
+        "step": scene.step,
+        "schema": next(iter(followed_schemas(scene.result).values()), None),
+        "tabs": tabs,
+        "figures": {
+            name: chart.figure(scene) for tab in tabs.values() for name, chart in tab.items()
+        },
+    }
+
+
+@cache
+def _assets() -> dict[str, str]:
+    return {name: Path(str(finders.find(path))).read_text("utf-8") for name, path in ASSETS.items()}

@@ -1,0 +1,39 @@
+"""All that can be reached through a link. A route that is not listed here cannot."""
+
+from evoweb.sharing.models import Link
+
+READABLE = {
+    "experiments/<uuid:pk>/",
+    "experiments/<uuid:pk>/report.html",
+    "experiments/<uuid:pk>/bundle.zip",
+    "runs/<int:pk>/figures",
+    "runs/<int:pk>/charts/<slug:name>.csv",
+    "runs/<int:pk>/netlist.cir",
+    "compare",
+    "compare/figures",
+    "compare/<slug:name>.<slug:form>",
+    "api/comparison",
+    "api/comparison/<name>",
+    "api/experiments/<id>",
+    "api/experiments/<id>/report",
+    "api/experiments/<id>/bundle",
+    "api/runs/<id>",
+    "api/runs/<id>/history",
+    "api/runs/<id>/kept",
+    "api/runs/<id>/netlist",
+    "api/runs/<id>/charts",
+    "api/runs/<id>/charts/<name>",
+}
+# A model can give its table away: a nearest-neighbour model is the table.
+READABLE_WITH_TABLE = {
+    "predictions/runs/<int:pk>/",
+    "predictions/runs/<int:pk>/model.<slug:kind>",
+    "api/runs/<id>/model",
+}
+POSTED_WITH_TABLE = {"predictions/runs/<int:pk>/row"}  # one typed row, and nothing is stored
+
+
+def is_open(link: Link, method: str, route: str) -> bool:
+    if method in ("GET", "HEAD"):
+        return route in READABLE or (link.shows_rows and route in READABLE_WITH_TABLE)
+    return method == "POST" and link.shows_rows and route in POSTED_WITH_TABLE

@@ -1,0 +1,12 @@
+from django.urls import path
+
+from evoweb.sharing import views
+
+app_name = "sharing"
+urlpatterns = [
+    path("gallery", views.gallery, name="gallery"),
+    path("clone/<str:secret>", views.clone, name="clone"),
+    path("links/<int:pk>/revoke", views.revoke, name="revoke"),
+    path("experiments/<uuid:pk>/share", views.share, name="share"),
+    path("experiments/<uuid:pk>/report.html", views.report, name="report"),
+]
