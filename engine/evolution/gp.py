@@ -18,7 +18,7 @@ from engine.genomes.programs import patterns
 from engine.genomes.programs.functions import ARITIES, LOGICAL, NAMES
 from engine.genomes.programs.notation import word
 from engine.genomes.programs.patterns import MAX_PATTERNS, tidy
-from engine.genomes.programs.settings import ProgramSettings
+from engine.genomes.programs.settings import ARITHMETIC, ProgramSettings
 from engine.genomes.programs.survival import Distinct
 from engine.problems.program_problem import EXACT, PROGRAM_PROBLEMS
 from engine.problems.truth_tables import TruthTable
@@ -81,13 +81,17 @@ class GeneticProgramming(ProgramSettings, TableSpec):
     @classmethod
     def defaults(cls, raw: dict[str, Any], table: Outline | None) -> dict[str, Any]:
         defaults = _DEFAULTS | {"target_fitness": EXACT}
+        problem = None
         if raw.get("problem") is not None or table is None:
             with naming_the_field("problem"):
                 problem = PROBLEMS.parse(raw.get("problem") or "koza")
             defaults["problem"] = {"name": problem.name}
-            if problem.name in PROGRAM_PROBLEMS:
-                defaults["target_fitness"] = problem.optimum
-                defaults = over_defaults(problem.preset(), defaults)
+            table = problem.outline if isinstance(problem, BuiltinTable) else None
+        if table and table.task == "classification":  # as accurate as with all, and readable
+            defaults["functions"] = list(ARITHMETIC)
+        if problem is not None and problem.name in PROGRAM_PROBLEMS:
+            defaults["target_fitness"] = problem.optimum
+            defaults = over_defaults(problem.preset(), defaults)
         given = defaults | raw
         tunable = given.get("constants", True) is not False and given.get("scaling") != "none"
         return defaults | {"tune_constants": tunable}
@@ -109,7 +113,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
             raise InputError(reason, "functions")
         if (logical or not self.has_rows) and (self.constants or self.scaling != "none"):
             key = "constants" if self.constants else "scaling"
-            raise InputError(f"programs for {self.problem.name} hold no numbers.", key)
+            raise InputError("programs for this problem hold no numbers.", key)
         return self
 
     @property

@@ -9,5 +9,5 @@ ProgramLearner = evolved_learner(
     ProgramsOnTable,
     Formula,
     {"population": 200, "generations": 20},
-    derived=("tune_constants",),
+    derived=("functions", "tune_constants"),
 )

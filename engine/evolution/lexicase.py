@@ -29,7 +29,11 @@ class Lexicase(Selection):
     name: Literal["lexicase"] = "lexicase"
 
     def odds(self, species: Any, generation: Generation, merit: np.ndarray, random: Stream) -> Odds:
-        """The species tells who `passes` each case. Of those who tie on all, the fittest wins."""
+        """The species tells who `passes` each case. Of those who tie on all, the fittest wins;
+        but not in regression, where many pass every case and the one fittest would always win.
+        """
+        if hasattr(species, "sample") and not species.sample.classes:
+            merit = np.zeros(len(merit))
         passes = np.ascontiguousarray(species.passes(generation.genomes, random))
         return Winners(choose_winners(passes.view(np.uint8), merit, len(merit), random))
 

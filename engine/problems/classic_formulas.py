@@ -12,7 +12,7 @@ from engine.settings import BASIC
 
 
 class Known(NamedTuple):
-    formula: Callable[..., np.ndarray]
+    formula: Callable[..., Any]
     low: float = -1.0
     high: float = 1.0
     inputs: int = 1
@@ -61,7 +61,8 @@ class ClassicFormula(Generated):
     def preset(self) -> dict[str, Any]:
         """These formulas hold no constant but their coefficients, so programs need none."""
         functions = ["add", "sub", "mul", "div", "sin", "cos", "exp", "log"]
-        return {"functions": functions, "constants": False, "max_size": 30, "generations": 300}
+        search = {"selection": {"name": "lexicase"}, "max_size": 30, "generations": 300}
+        return search | {"functions": functions, "constants": False}
 
 
 class Koza(ClassicFormula):

@@ -23,6 +23,7 @@ class ProgramChart(Chart):
 
 class ProgramError(ProgramChart):
     tab, title = "overview", "Error in the search"
+    needs = ("best_error",)
     reading = (
         "The fittest program's error on the rows that the search sees; the Model tab has the "
         "errors on other rows."

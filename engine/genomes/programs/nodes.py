@@ -5,7 +5,7 @@ A node is a float64 constant whose lowest 16 bits name its symbol, which leaves 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -27,7 +27,7 @@ def inner(*liberties: str, inline: bool = False) -> Callable[[Function], Functio
     compiler = numba.njit(
         error_model="numpy", fastmath=set(liberties), forceinline=inline, **options
     )
-    return lambda function: cast(Function, compiler(function))
+    return compiler
 
 
 class Grammar(NamedTuple):

@@ -10,7 +10,8 @@ from engine.genomes.programs.functions import ARITIES, NAMES
 from engine.genomes.programs.mutation import MUTATIONS, Mixed, ProgramMutation
 from engine.settings import BASIC, Choice, Settings, suggest
 
-USUAL_FUNCTIONS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
+ARITHMETIC = ("add", "sub", "mul", "div")
+USUAL_FUNCTIONS = (*ARITHMETIC, "square", "sqrt", "exp", "log", "sin", "cos")
 
 
 class ProgramSettings(Settings):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -47,7 +47,7 @@ def call(name: str, *arguments: Expression) -> Call:
     return Call(name, arguments)
 
 
-FUNCTIONS: dict[str, tuple[int, Callable[..., np.ndarray]]] = {
+FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "add": (2, np.add),
     "sub": (2, np.subtract),
     "mul": (2, np.multiply),
