@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.circuits.goals import Filter
-from engine.circuits.growth import GROUND, INDUCTOR, INPUT, NAMES, OUTPUT, TERMINALS
+from engine.circuits.growth import NAMES
+from engine.circuits.network import GROUND, INDUCTOR, INPUT, OUTPUT, TERMINALS
 from engine.circuits.solver import grown
 from engine.records import Record
 

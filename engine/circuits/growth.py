@@ -10,37 +10,40 @@ Each function splits the wire that it is given, and hands the pieces to its argu
 
 A leaf ends its wire: as an inductor or a capacitor, whose constant is the log10 of henries or
 farads, as a plain wire, or as a cut.
-
-A network is a symmetric array (2, nodes, nodes): between each two nodes, the reciprocal of the
-inductance and the capacitance. Both add up in parallel, and 0 is no part.
 """
 
 import math
 
 import numpy as np
 
+from engine.circuits.network import (
+    CAPACITOR,
+    GROUND,
+    INDUCTOR,
+    INPUT,
+    MAX_NODES,
+    OUTPUT,
+    TERMINALS,
+    Network,
+    connect,
+)
 from engine.genomes.programs.nodes import ROOT, constant_of, inner, symbol_of
+from engine.kernels import inner_kernel
 
 NAMES = ("L", "C", "wire", "cut", "series", "parallel", "shunt", "tee", "via")
-INDUCTOR, CAPACITOR, WIRE, CUT, SERIES, PARALLEL, SHUNT, TEE, VIA = range(len(NAMES))
+WIRE, CUT, SERIES, PARALLEL, SHUNT, TEE, VIA = range(CAPACITOR + 1, len(NAMES))
 ARITY = np.array([0, 0, 0, 0, 2, 2, 2, 3, 3])
-GROUND, INPUT, OUTPUT = range(3)
-TERMINALS = 3
 _DISTANT = TERMINALS
 SCRATCH_ROWS = 6
 _LN_10 = math.log(10)
 
 
 @inner()
-def most_nodes(program_size: int) -> int:
-    return program_size // 2 + TERMINALS + 1
-
-
-@inner()
-def grow(row: np.ndarray, network: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
+def grow(row: np.ndarray, network: Network, scratch: np.ndarray) -> tuple[int, int]:
     """Gives the number of nodes, and the output's node, which is INPUT if a wire joins the two.
 
-    A grounded input or output passes nothing, just like the empty network that it is given.
+    The network is left empty, so that it passes nothing, if it has its input or its output
+    grounded, or more than MAX_NODES.
     """
     starts, ends, leader, number = scratch[0], scratch[1], scratch[2], scratch[3]
     points = _lay_wires(row, starts, ends, leader, scratch[4], scratch[5])
@@ -52,10 +55,9 @@ def grow(row: np.ndarray, network: np.ndarray, scratch: np.ndarray) -> tuple[int
             number[point] = point
         else:
             number[point], nodes = nodes, nodes + 1
-    for a in range(nodes):
-        for b in range(nodes):
-            network[INDUCTOR, a, b] = network[CAPACITOR, a, b] = 0.0
-    if number[INPUT] == GROUND or number[OUTPUT] == GROUND:
+    for node in range(MAX_NODES):
+        network.links[INDUCTOR, node] = network.links[CAPACITOR, node] = 0
+    if number[INPUT] == GROUND or number[OUTPUT] == GROUND or nodes > MAX_NODES:
         return TERMINALS, OUTPUT
     for place in range(ROOT, ROOT + row[0]):
         kind, a, b = symbol_of(row[place]), number[starts[place]], number[ends[place]]
@@ -63,11 +65,6 @@ def grow(row: np.ndarray, network: np.ndarray, scratch: np.ndarray) -> tuple[int
             exponent = _LN_10 * constant_of(row[place])
             connect(network, kind, a, b, math.exp(exponent if kind == CAPACITOR else -exponent))
     return nodes, number[OUTPUT]
-
-
-@inner()
-def connect(network: np.ndarray, kind: int, a: int, b: int, amount: float) -> None:
-    network[kind, a, b] = network[kind, b, a] = network[kind, a, b] + amount
 
 
 @inner()
@@ -110,7 +107,7 @@ def _lay_wires(
     return points
 
 
-@inner()
+@inner_kernel
 def _join(leader: np.ndarray, a: int, b: int) -> None:
     while leader[a] != a:
         a = leader[a]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from engine.circuits.goals import Filter, Grid
-from engine.circuits.growth import CAPACITOR, GROUND, INDUCTOR, INPUT
+from engine.circuits.network import CAPACITOR, GROUND, INDUCTOR, INPUT
 from engine.circuits.solver import grown
 
 # Near a pole the response runs round a circle. These offsets, in half-widths, step evenly round it.

@@ -17,7 +17,8 @@ import numpy as np
 
 from engine.circuits.circuit import UNITS, Circuit, quantity
 from engine.circuits.goals import MEETS_THE_GOAL, SAMPLES, Filter, Grid
-from engine.circuits.growth import ARITY, CAPACITOR, INDUCTOR, NAMES
+from engine.circuits.growth import ARITY, NAMES
+from engine.circuits.network import CAPACITOR, INDUCTOR
 from engine.circuits.resonances import around_resonances
 from engine.circuits.solver import simulate
 from engine.evolution.species import Genomes, Scores

@@ -103,12 +103,12 @@ def test_any_program_gives_what_numpy_finds_for_its_untidied_circuit(text):
     assert response(text, hertz) == pytest.approx(expected, rel=1e-6, abs=1e-9)
 
 
-@pytest.mark.parametrize("size, depth, count", [(47, 4, 300), (1000, 7, 8)])
+@pytest.mark.parametrize("size, depth, count", [(47, 4, 300), (200, 6, 20)])
 def test_the_listed_parts_give_the_solvers_response(size, depth, count):
     species = species_for(max_size=size, min_initial_depth=depth - 1, max_initial_depth=depth)
     genomes, hertz = species.create(count, stream(1, 0, 0)), KOZA[40:80:4]
     volts, parts = simulate(genomes, hertz, 1000.0)
-    assert parts.max() > size / 6
+    assert parts.max() > size / 4
     for program, ours, number in zip(genomes, volts, parts, strict=True):
         circuit = Circuit.grow(program)
         assert len(circuit.parts) == number
@@ -199,3 +199,9 @@ def test_kozas_goal_takes_13_parts_by_butterworth_and_7_by_an_elliptic_design():
 def test_values_are_written_with_prefixes():
     written = [quantity(value, "F") for value in (4.712e-8, 0.99999, 1e-6, 1500)]
     assert written == ["47.12 nF", "1 F", "1 µF", "1.5 kF"]
+
+
+def test_a_circuit_with_too_many_nodes_passes_nothing():
+    largest, too_large = butterworth_ladder(119), butterworth_ladder(121)
+    assert response(largest, KOZA[:62]) == pytest.approx((1 + (KOZA[:62] / 1120) ** 238) ** -0.5)
+    assert scores(too_large)["parts"] == response(too_large).max() == 0
