@@ -36,6 +36,10 @@ class BestByEvaluations(Chart):
     formula = (r"b(k) = \max_{j \le k} f(x_j)",)
     needs = ("evaluations", "best_fitness")
 
+    def applies(self, result: Result) -> bool:
+        """A record does not stand once the environment has changed."""
+        return super().applies(result) and "price_environment" not in result.history
+
     def data(self, scene: Scene) -> Data:
         runs = [run for run in (scene.result, scene.baseline) if run]
         return {

@@ -116,8 +116,8 @@ class SideBySide(LearningChart):
 class KindsOfLearning(SideBySide):
     title = "Three kinds of learning"
     reading = (
-        "Solid lines are after learning and dotted ones at birth: Baldwinian learning raises "
-        "innate ability although nothing that is learned is inherited."
+        "Solid lines are after learning and dotted ones at birth; where the dotted Baldwinian "
+        "line rises, ability has become innate although nothing learned is inherited."
     )
     formula = InnateAndLearned.formula
 
