@@ -80,6 +80,8 @@ def json_safe(value: Any) -> Any:
     """Plain Python values, with None for NaN and infinity, which JSON cannot hold."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuU":
+        return value.tolist()
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

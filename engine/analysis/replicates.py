@@ -1,6 +1,7 @@
 """Many runs' curves as one."""
 
 import numpy as np
+import scipy
 
 
 def sampled(x: np.ndarray, y: np.ndarray, grid: np.ndarray, carried: bool) -> np.ndarray:
@@ -40,6 +41,11 @@ def mean_and_error(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
         mean = np.nansum(curves, axis=0) / counts
         variance = np.nansum((curves - mean) ** 2, axis=0) / (counts - 1)
         return mean, np.sqrt(variance / counts), counts
+
+
+def margin(error: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Half the width of each mean's 95% interval."""
+    return error * scipy.special.stdtrit(np.arange(-1, counts.max()), 0.975)[counts]
 
 
 def expected_running_time(spent: np.ndarray, solved: np.ndarray) -> float:

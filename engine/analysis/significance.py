@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # its stats load on first use, which takes a second
 
 ALPHA = 0.05
 Z = 1.959963984540054  # the normal quantile at 1 - ALPHA / 2
@@ -30,7 +30,7 @@ def signed_rank(first: np.ndarray, second: np.ndarray) -> Difference:
     """Wilcoxon's test on pairs, with the Hodges-Lehmann shift. Tied pairs do not vote."""
     gaps, n = _gaps(first, second), len(first)
     moved = gaps[gaps != 0]
-    ranks = stats.rankdata(np.abs(moved))
+    ranks = scipy.stats.rankdata(np.abs(moved))
     effect = float(ranks @ np.sign(moved) / ranks.sum()) if len(moved) else 0.0
     few = _few(gaps) / 2
     averages = np.add.outer(few, few)[np.triu_indices(len(few))]
@@ -41,7 +41,7 @@ def signed_rank(first: np.ndarray, second: np.ndarray) -> Difference:
 
 def _p(moved: np.ndarray, ranks: np.ndarray) -> float:
     if len(moved) > MOST_EXACT_PAIRS:
-        return float(stats.wilcoxon(moved, method="asymptotic", correction=True).pvalue)
+        return float(scipy.stats.wilcoxon(moved, method="asymptotic", correction=True).pvalue)
     # With ties, scipy is exact only by trying all 2^n signs in turn. This counts the same cases.
     doubled = np.rint(2 * ranks).astype(int)
     chances = np.zeros(doubled.sum() + 1)
@@ -60,8 +60,8 @@ def rank_sum(first: np.ndarray, second: np.ndarray) -> Difference:
     effect, p = 0.0, 1.0
     if distinct > 1:
         is_permuted = distinct < n + m <= MOST_PERMUTED and min(n, m) > 1
-        method = stats.PermutationMethod() if is_permuted else "auto"
-        wins, p = stats.mannwhitneyu(first, second, method=method)
+        method = scipy.stats.PermutationMethod() if is_permuted else "auto"
+        wins, p = scipy.stats.mannwhitneyu(first, second, method=method)
         effect = 2 * float(wins) / (n * m) - 1
     gaps = np.subtract.outer(_few(first), _few(second)).ravel()
     shift = _shift(gaps, math.sqrt((n + m + 1) / (12 * n * m)))
@@ -112,8 +112,8 @@ def _t_test(name: str, mean: float, error: float, freedom: float, deviation: flo
     if error == 0:  # no spread to judge by, so only the signs count
         p = 1.0 if mean == 0 else 2.0**-freedom
         return Difference(name, float(mean), math.nan, math.nan, math.nan, p, 2.0**-freedom)
-    margin = error * stats.t.isf(ALPHA / 2, freedom)
-    p = 2 * stats.t.sf(abs(mean) / error, freedom)
+    margin = error * scipy.stats.t.isf(ALPHA / 2, freedom)
+    p = 2 * scipy.stats.t.sf(abs(mean) / error, freedom)
     return Difference(name, *map(float, [mean, mean - margin, mean + margin, mean / deviation, p]))
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from django.http import HttpRequest, JsonResponse
 from django.http.response import HttpResponseBase
 from ninja import Query, Router, Schema
+from ninja.errors import HttpError
 from pydantic import Field
 
 from engine.records import json_safe
@@ -14,6 +15,8 @@ from evoweb.comparing.conclusion import caveats, conclusion
 from evoweb.comparing.panels import PANELS, available, file_of, panel_for
 from evoweb.comparing.tables import arm_row, in_order
 from evoweb.comparing.view import CHOICES
+
+MAX_VALUES = 5_000_000  # JSON is built in memory, while a file is streamed
 
 router = Router(tags=["comparing"])
 
@@ -81,9 +84,12 @@ def get_comparison_chart(
     panel = panel_for(view, name)
     if looking.format == "figure":
         return JsonResponse(panel.figure(view))
-    if looking.format == "json":
-        return JsonResponse(json_safe(panel.data(view)))
-    return file_of(view, name, looking.format)
+    if looking.format != "json":
+        return file_of(view, name, looking.format)
+    data = panel.data(view)
+    if sum(map(len, data.values())) > MAX_VALUES:
+        raise HttpError(413, f"This chart has over {MAX_VALUES:,} values. Ask for format=csv.")
+    return JsonResponse(json_safe(data))
 
 
 def _rows(data: Data) -> list[dict[str, Any]]:

@@ -21,7 +21,8 @@ from evoweb.jobs.models import ACTIVE
 
 MAX_RUNS = 50_000
 MAX_KEPT = 24  # figures of one comparison
-RUNS_PER_SECOND_OF_AGE = 500  # a large batch under way is compared afresh less often
+# A large batch under way is compared afresh less often.
+RUNS_PER_SECOND_OF_AGE, STEPS_PER_SECOND_OF_AGE = 500, 300_000
 
 
 class Comparison:
@@ -76,13 +77,18 @@ class Comparison:
         return len(self.groups) == 1 and len({arm.subject for arm in self.arms}) > 1
 
     @cached_property
+    def mixes_problems(self) -> bool:
+        """Not just other sizes of one problem, or other tables: no test would mean anything."""
+        return self.mixes_subjects and "problem.name" in self.differing_keys
+
+    @cached_property
     def rankings(self) -> dict[str, list[Arm]]:
         return {name: self.judge.ranked(arms) for name, arms in self.groups.items()}
 
     @cached_property
     def tests(self) -> tuple[list[Contest], int]:
         """The contests, and the number of comparisons that they are corrected for."""
-        return self.judge.contests(list(self.rankings.values()))
+        return self.judge.contests([] if self.mixes_problems else list(self.rankings.values()))
 
     @cached_property
     def differing_keys(self) -> list[str]:
@@ -152,4 +158,6 @@ def compare(chosen: Chosen, measure: str = "") -> Comparison:
 
 def _is_fresh_enough(known: Comparison, totals: Any) -> bool:
     goes_on = known.is_busy and any(status in ACTIVE for status, *_ in totals)
-    return goes_on and time.monotonic() - known.made < len(known.runs) // RUNS_PER_SECOND_OF_AGE
+    steps = sum(run.step or 0 for run in known.runs)
+    life = len(known.runs) // RUNS_PER_SECOND_OF_AGE + steps // STEPS_PER_SECOND_OF_AGE
+    return goes_on and time.monotonic() - known.made < life

@@ -45,7 +45,7 @@ def caveats(comparison: Comparison) -> list[str]:
         if unsolved:
             counted = f"ranked last, at {number(max(known.values()))} evaluations"
             notes.append(f"{_runs(unsolved)} never solved it: {counted}.")
-    if comparison.mixes_subjects:
+    if comparison.mixes_subjects and not comparison.mixes_problems:
         notes.append("These arms work on different problems, so their scores may not compare.")
     return notes
 
@@ -64,9 +64,11 @@ def _sentence(comparison: Comparison) -> str:
     (contests, family), measure = comparison.tests, comparison.measure.in_sentence
     ranked = [arm for arms in comparison.rankings.values() for arm in arms]
     if not ranked:
-        return f"no run has ended with a {measure}." if comparison.values else "no run has ended."
+        return f"no run has ended with a value for {measure}." if comparison.values else "no run has ended."
     if len(comparison.arms) == 1:
         return _one_arm(comparison, ranked[0])
+    if comparison.mixes_problems:
+        return "each arm works on a problem of its own, so none is tested against another."
     if not contests:
         return "there are too few results to tell: no two arms have any to compare."
     if min(contest.difference.least_p for contest in contests) * family >= ALPHA:

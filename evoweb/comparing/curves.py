@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.analysis.replicates import mean_and_error, quartiles, sampled, without_gaps
+from engine.analysis.replicates import margin, mean_and_error, quartiles, sampled, without_gaps
 from evoweb.charts import drawing as d
 from evoweb.charts.chart import Data, Figure
 from evoweb.charts.price import EQUATION, TERMS
@@ -17,7 +17,6 @@ from evoweb.experiments.history import SECONDS, read_columns
 MAX_CELLS = 8_000_000  # runs x points, of one arm's curves
 UNEVEN_POINTS = 400  # evaluations and seconds differ from run to run
 MAX_OVERLAID = 30
-MARGIN = 1.96  # standard errors
 CUT = "Drawn at {:,} evenly spread points; each run's own history has them all."
 
 
@@ -117,7 +116,7 @@ class MedianCurves(HistoryPanel):
         traces, looks, parts = [], styles(view), split_by(data, "arm")
         for label, own in parts.items():
             band = own["lower_quartile"], own["upper_quartile"]
-            name = f"{label} (n = {own['runs'].max():,})"
+            name = view.name(label, own["runs"].max())
             line, drawn = (
                 d.line(own["x"], own["median"], name, **looks[label]),
                 d.thinned(own["median"]),
@@ -133,12 +132,15 @@ class MedianCurves(HistoryPanel):
             note += f"Nothing to draw for: {'; '.join(absent)}. "
         if view.choice("against") == "step" and (grid := _grid(view))[-1] >= len(grid):
             note += CUT.format(len(grid))
-        return d.figure(traces, *_axes(view), note, showlegend=True, meta=room_for(view))
+        return d.figure(traces, *_axes(view), note, **with_legend(view))
 
 
-def room_for(view: View) -> dict[str, int]:
-    """A legend of long labels would otherwise take the plot's place."""
-    return {"height": 310 + 14 * len(view.arms)}
+def with_legend(view: View) -> dict[str, Any]:
+    """Long names take a line each, so the figure grows to leave the plot its room."""
+    heading, names = view.short_names
+    lines = min(len(names), sum(len(name) + 22 for name in names.values()) // 60 + 1)
+    legend = {"title": {"text": d.plain(heading), "side": "top"}, "tracegroupgap": 0}
+    return {"showlegend": True, "legend": legend, "meta": {"height": 310 + 20 * lines}}
 
 
 class SingleRuns(HistoryPanel):
@@ -160,14 +162,14 @@ class SingleRuns(HistoryPanel):
         traces, looks = [], styles(view)
         for index, (label, own) in enumerate(split_by(data, "arm").items()):
             for number, run in enumerate(split_by(own, "run").values()):
-                line = d.line(run["x"], run["value"], label, **looks[label], width=1)
+                line = d.line(run["x"], run["value"], view.name(label), **looks[label], width=1)
                 group = {"legendgroup": str(index), "showlegend": not number, "opacity": 0.8}
                 traces.append(line | group)
         if not traces:
             return d.nothing("No run has this measure yet.")
         total = sum(len(arm.runs) for arm in view.group)
         note = f"{len(traces)} of {total:,} runs: each arm's first." if len(traces) < total else ""
-        return d.figure(traces, *_axes(view), note, showlegend=True, meta=room_for(view))
+        return d.figure(traces, *_axes(view), note, **with_legend(view))
 
 
 def _averaged(
@@ -192,9 +194,11 @@ def _with_bands(data: Data, names: dict[str, str], banded: list[str]) -> list[d.
     x, traces = next(iter(data.values())), []
     for index, (name, label) in enumerate(names.items()):
         if name in data:
-            mean, margin, look = data[name], MARGIN * data[f"{name}_error"], d.style(index)
+            mean, look = data[name], d.style(index)
             if name in banded:
-                traces.append(d.band(x, mean - margin, mean + margin, look["color"]))
+                reach = margin(data[f"{name}_error"], data["runs"])
+                low = np.maximum(mean - reach, 0 if name == "count" else -np.inf)
+                traces.append(d.band(x, low, mean + reach, look["color"]))
             line = d.line(x, mean, label, **look)
             runs = data["runs"][d.thinned(mean)]
             traces.append(

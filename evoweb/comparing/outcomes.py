@@ -1,5 +1,6 @@
 """How the runs ended: distributions, success, and a map over two swept keys."""
 
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from evoweb.charts import drawing as d
 from evoweb.charts.chart import Data, Figure
 from evoweb.comparing.arms import Arm, as_text
 from evoweb.comparing.comparison import is_subject_key
-from evoweb.comparing.curves import joined, room_for, split_by, styles
+from evoweb.comparing.curves import joined, split_by, styles, with_legend
 from evoweb.comparing.measures import TO_SOLVE
 from evoweb.comparing.view import Panel, View
 
@@ -41,14 +42,13 @@ class Distributions(Panel):
             dots = np.sort(values)[d.spread(len(values), MAX_DOTS)]
             heights = place + 0.4 * (np.arange(len(dots)) * 0.618 % 1 - 0.5)
             traces.append(d.points(dots, heights, label, colour) | {"hoverinfo": "x"})
-            labels.append(
-                f"{'<br>'.join(map(d.plain, label.split(', ')[:3]))} (n = {len(values):,})"
-            )
+            labels.append("<br>".join(map(d.plain, wrap(view.name(label, len(values)), 34))))
         if not traces:
             return d.nothing("No run has ended with this measure yet.")
         ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
-        y = d.axis("Arm", autorange="reversed", showgrid=False, zeroline=False, **ticks)
-        x, height = view.comparison.measure.label, max(310, 60 + 36 * len(labels))
+        heading = view.short_names[0] or "Arm"
+        y = d.axis(heading, autorange="reversed", showgrid=False, zeroline=False, **ticks)
+        x, height = view.comparison.measure.label, max(360, 60 + 36 * len(labels))
         return d.figure(traces, x, y, view.arms_note, showlegend=False, meta={"height": height})
 
 
@@ -82,7 +82,7 @@ class Success(Panel):
             d.line(
                 own["evaluations"],
                 own["share_solved"],
-                f"{label} (n = {own['runs'][0]:,})",
+                view.name(label, own["runs"][0]),
                 **looks[label],
                 shape="hv",
             )
@@ -90,7 +90,7 @@ class Success(Panel):
         ]
         y = d.axis("Runs solved", tickformat=".0%", range=[-0.02, 1.02])
         x = "Fitness evaluations"
-        return d.figure(traces, x, y, view.arms_note, showlegend=True, meta=room_for(view))
+        return d.figure(traces, x, y, view.arms_note, **with_legend(view))
 
 
 class HeatMap(Panel):

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from evoweb.charts.chart import Data, Figure, as_mathml
 from evoweb.charts.schema_names import name_of
-from evoweb.comparing.arms import Arm
+from evoweb.comparing.arms import Arm, as_text, describe
 from evoweb.comparing.comparison import Comparison
 
 MAX_DRAWN_ARMS = 12
@@ -49,6 +49,20 @@ class View:
         ranked = self.comparison.rankings[self.choice("on")]
         best = set(list(dict.fromkeys([*ranked, *self.group]))[:MAX_DRAWN_ARMS])
         return [arm for arm in self.group if arm in best]
+
+    @cached_property
+    def short_names(self) -> tuple[str, dict[str, str]]:
+        """A heading, and each drawn arm's label without the keys that the heading gives."""
+        if any(arm.label != describe(arm.values) for arm in self.arms):
+            return "", {arm.label: arm.label for arm in self.arms}
+        first = self.arms[0].values
+        keys = [key for key in first if any(arm.values[key] != first[key] for arm in self.arms)]
+        keys = keys or list(first)
+        names = {arm.label: ", ".join(as_text(arm.values[k]) for k in keys) for arm in self.arms}
+        return ", ".join(keys), names
+
+    def name(self, label: str, runs: int | None = None) -> str:
+        return self.short_names[1][label] + (f" (n = {runs:,})" if runs else "")
 
     @property
     def arms_note(self) -> str:

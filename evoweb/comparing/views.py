@@ -96,7 +96,7 @@ def _context(request: HttpRequest, view: View, asked: list[tuple[str, str]]) -> 
         "selection": urlencode(asked),
         "conclusion": comparison.once("conclusion", lambda: conclusion(comparison)),
         "caveats": caveats(comparison),
-        "no_worker": comparison.is_busy and not worker_alive(),
+        "no_worker": comparison.is_busy and not link_of(request) and not worker_alive(),
         "selects": [
             _select("measure", "Compare by", measures, comparison.measure_name),
             _choice(view, "on"),
@@ -127,6 +127,8 @@ def _arms(request: HttpRequest, view: View) -> Any:
         row = arm_row(view.comparison, arm)
         shown = {key: value if key == "arm" else number(value) for key, value in row.items()}
         shown["success_rate"] = f"{row['success_rate']:.0%}" if "success_rate" in row else "–"
+        for key in ("lower_quartile", "median", "upper_quartile"):
+            shown[key] = _value(view, row[key])
         page.rows.append((arm, shown))
     return page
 
@@ -136,14 +138,17 @@ def _runs(request: HttpRequest, view: View) -> Any:
     every = [(arm, run) for arm in view.comparison.arms for run in arm.runs]
     every.sort(key=lambda pair: pair[1].status != Status.FAILED)
     page: Any = Paginator(every, PAGE_SIZE).get_page(request.GET.get("runs"))
-    page.rows = [(arm, run, _value(view, run)) for arm, run in page]
+    page.rows = [
+        (arm, run, _value(view, view.comparison.judge.values.get(run.pk))) for arm, run in page
+    ]
     return page
 
 
-def _value(view: View, run: Any) -> str:
-    value = view.comparison.judge.values.get(run.pk)
-    if value is not None and view.comparison.measure_name == TO_SOLVE and not run.summary["solved"]:
-        return "not solved"
+def _value(view: View, value: float | None) -> str:
+    comparison = view.comparison
+    if comparison.measure_name == TO_SOLVE and value is not None:
+        most = comparison.once("most", lambda: max(comparison.values["evaluations"].values()))
+        return "not solved" if value > most else number(value)
     return number(value)
 
 

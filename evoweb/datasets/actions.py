@@ -13,6 +13,7 @@ from engine.errors import InputError
 from evoweb.datasets.isolation import is_small, run_apart
 from evoweb.datasets.models import Contents, Dataset, Upload
 from evoweb.experiments.models import Experiment, Run
+from evoweb.jobs import limits
 
 RENAMING_OPTIONS = ("sheet", "header", "separator", "encoding")  # these can change the columns
 
@@ -114,6 +115,7 @@ def _read(dataset: Dataset, data: bytes, options: dict[str, Any], ask: bool) -> 
 
 
 def _save(dataset: Dataset, contents: Contents | None) -> Dataset:
+    limits.admit_file(dataset.owner_id, dataset.size)
     dataset.save(force_insert=True)
     if contents:
         contents.save(force_insert=True)

@@ -27,14 +27,27 @@ class Span:
     high: float
     log: bool
     whole: bool = False
+    steps: int | None = None
 
     def at(self, share: float) -> float:
         if self.log:
             value = math.exp((1 - share) * math.log(self.low) + share * math.log(self.high))
         else:
             value = (1 - share) * self.low + share * self.high
-        short = round(value) if self.whole else float(f"{value:.6g}")
+        short = round(value) if self.whole else float(f"{value:.{self.digits}g}")
         return min(max(short, self.low), self.high)
+
+    @property
+    def digits(self) -> int:
+        """As few as keep the steps even, since the values are the arms' names."""
+        narrowness = max(-self.low, self.high) / (self.high - self.low)
+        return math.ceil(math.log10(max(narrowness, 1) * (self.steps or 100) * 30))
+
+    def values(self) -> "Span | list[float]":
+        if self.steps is None:
+            return self
+        between = map(self.at, np.linspace(0, 1, self.steps)[1:-1].tolist())
+        return list(dict.fromkeys([self.low, *between, self.high]))
 
 
 def arms_of(
@@ -48,7 +61,7 @@ def arms_of(
             whole = span.low % 1 == span.high % 1 == 0 and not accepts(
                 first | {key: span.low + 0.5}
             )
-            given[key] = _stepped(replace(span, whole=whole), sweep[key].get("steps"))
+            given[key] = replace(span, whole=whole).values()
     return _grid(given) if sample is None else _sample(given, sample, random.Random(repr(seed)))
 
 
@@ -76,20 +89,14 @@ def _span(given: dict[str, Any], field: str) -> Span:
     are_numbers = all(type(end) in (int, float) and abs(end) < 1e300 for end in (low, high))  # type: ignore[arg-type]
     if not are_numbers or given.keys() - {"from", "to", "steps", "log"} or log not in (None, 0, 1):
         raise InputError(f"write a range as {RANGE}, or give a list of values.", field)
-    span = Span(given["from"], given["to"], bool(log))
-    if span.low >= span.high:
+    span = Span(given["from"], given["to"], bool(log), steps=steps)
+    if float(span.low) >= float(span.high):
         raise InputError("a range goes from a lower number to a higher one.", field)
     if log and span.low <= 0:
         raise InputError("a logarithmic range must begin above 0.", field)
     if steps is not None and not (type(steps) is int and 2 <= steps <= MAX_RUNS):
         raise InputError(f"a range has 2 to {MAX_RUNS:,} steps.", field)
     return span
-
-
-def _stepped(span: Span, steps: int | None) -> Any:
-    if steps is None:
-        return span
-    return list(dict.fromkeys(map(span.at, np.linspace(0, 1, steps).tolist())))
 
 
 def _grid(given: Sweep) -> list[Values]:

@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+from django.db.models import Q, Sum
 from django.http import Http404
 
 from engine.errors import InputError
@@ -31,6 +32,13 @@ def scene_of(
         pair=_two_numbers(pair) if pair else None,
         arms=cache(partial(_arms, run)),
     )
+
+
+def revision_of(run: Run) -> str:
+    """It changes with anything that the run's charts are drawn from."""
+    runs = Run.objects.filter(experiment=run.experiment_id)
+    drawn_with = runs.filter(Q(is_baseline=True) | Q(replicate=run.replicate))
+    return f"{run.revision}/{drawn_with.aggregate(all=Sum('revision'))['all']}"
 
 
 def _arms(run: Run, key: str) -> list[Result]:

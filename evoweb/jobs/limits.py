@@ -65,6 +65,13 @@ def admit(owner_id: int, runs: int) -> None:
         )
 
 
+def admit_file(owner_id: int, size: int) -> None:
+    usage = usage_of(owner_id)
+    if usage.gigabytes + size / 1e9 > usage.max_gigabytes:
+        full = f"This file does not fit in your {usage.max_gigabytes:,g} GB."
+        raise InputError(f"{full} Delete some results or tables, {ASK}")
+
+
 def charge(owner_id: int, seconds: float) -> None:
     """Counted apart from the runs, so that deleting them gives no time back."""
     month, own = _this_month(), Allowance.objects.filter(owner=owner_id)

@@ -44,6 +44,7 @@ def work() -> None:
 
 def serve(parent: int | None = None) -> None:
     """Work until SIGINT or SIGTERM, or until `parent` dies; then commit and give the run back."""
+    os.nice(3)  # pages go first, on a machine that serves them too
     name = Worker.name_of(os.getpid())
     with suppress(OSError):  # short of memory, Linux should kill a worker, never site or database
         Path("/proc/self/oom_score_adj").write_text("800")

@@ -11,12 +11,16 @@ export async function fetchInTurn(url, options) {
   }
 }
 
-export async function fetchPage(url, options) {
-  const response = await fetchInTurn(url, options);
+async function fetchChecked(url, options) {
+  const response = await fetch(url, options);
   if (response.redirected || response.status === 404) location.reload(); // signed out, or deleted
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  return response;
 }
+
+const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
+export const fetchPage = async (url, options) => parsed(await fetchChecked(url, options));
 
 export function replaceChangedParts(page) {
   for (const part of document.querySelectorAll("[data-live]")) {
@@ -29,15 +33,24 @@ export function replaceChangedParts(page) {
   }
 }
 
-/** Goes on while some part of the page carries data-busy. It asks often at first, then less. */
+/**
+ * Goes on while some part of the page carries data-busy. It asks often at first, then every
+ * second, and less often while the server is slow, so that a crowd cannot swamp it.
+ */
 export async function keepLive(afterUpdate = () => {}) {
   const offline = document.getElementById("offline");
+  let [version, waited] = ["", 0];
   for (let turn = 0; document.querySelector("[data-busy]"); turn++) {
-    await pause(Math.min(100 + 50 * turn, 1000));
+    await pause(turn < 18 ? 100 + 50 * turn : Math.min(Math.max(1000, 20 * waited), 8000));
     if (document.hidden) continue;
     try {
-      replaceChangedParts(await fetchPage(location.href));
+      const began = performance.now();
+      const response = await fetchChecked(location.href, { headers: { "X-Version": version }, cache: "no-store" });
+      waited = performance.now() - began;
       offline.hidden = true;
+      if (response.status === 204) continue; // nothing has changed
+      replaceChangedParts(await parsed(response));
+      version = response.headers.get("X-Version") ?? "";
       await afterUpdate();
     } catch {
       offline.hidden = false;

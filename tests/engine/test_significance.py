@@ -92,5 +92,7 @@ def test_quartiles_and_means_skip_what_is_missing():
     found, counts = replicates.quartiles(curves)
     np.testing.assert_allclose(found, np.nanquantile(curves, [0.25, 0.5, 0.75], axis=0))
     mean, error, _ = replicates.mean_and_error(curves)
+    reach = stats.t.interval(0.95, counts - 1, scale=error)[1]
+    np.testing.assert_allclose(replicates.margin(error, counts), reach)
     np.testing.assert_allclose(mean, np.nanmean(curves, axis=0))
     np.testing.assert_allclose(error, np.nanstd(curves, axis=0, ddof=1) / np.sqrt(counts))

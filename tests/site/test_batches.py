@@ -13,6 +13,7 @@ from evoweb.experiments import actions
 from evoweb.experiments.batch_form import values_as_text, values_from_text
 from evoweb.experiments.models import Experiment
 from evoweb.experiments.sweeps import Plan
+from evoweb.experiments.views import polling
 from evoweb.jobs import limits, turns
 from evoweb.jobs.models import Allowance, Worker, lease_end
 from evoweb.jobs.queue import queue_for
@@ -197,5 +198,21 @@ def test_storage_counts_what_is_stored_and_deleting_frees_it(owner, work, step_b
     settings.MAX_GIGABYTES = done.stored_bytes / 1e9
     with pytest.raises(InputError, match="Delete some"):
         actions.create(owner, SMALL)
+    with pytest.raises(InputError, match="does not fit"):
+        tables.upload(owner, "a.csv", b"a,b\n1,x\n2,y\n3,x\n4,y\n", {})
     actions.delete(experiment)
     actions.create(owner, SMALL)
+
+
+def test_a_live_page_is_sent_only_what_has_changed(owner, owner_client, step_by_step, monkeypatch):
+    monkeypatch.setattr(polling, "FULL_REFRESH_SECONDS", 10**12)
+    address, turn = actions.create(owner, SMALL).get_absolute_url(), step_by_step(3)
+    figures = f"/runs/{turn.run.pk}/figures?chart=fitness"
+    first = owner_client.get(address)
+    seen = {"X-Version": first["X-Version"]}
+    assert owner_client.get(address, headers=seen).status_code == 204
+    assert owner_client.get(figures).json()["step"] == 2
+    turn.save([turn.runner.advance(0)])
+    later = owner_client.get(address, headers=seen).text
+    assert '"last": 3' in later and "data-chart" not in later and "data-chart" in first.text
+    assert owner_client.get(figures).json()["step"] == 3

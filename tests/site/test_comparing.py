@@ -128,6 +128,11 @@ def test_arms_meet_only_on_their_own_problem(batch, api):
     assert found["conclusion"].startswith("Of 2 problems, by best fitness, “mutation.rate = 0.01”")
 
 
+def test_one_arm_on_each_of_two_problems_is_not_a_contest(batch, api):
+    found = get(api, batch(sweep={"problem": ["onemax", "leading_ones"]}, replicates=2))
+    assert (found["tests"], found["conclusion"][:27]) == ([], "Each arm works on a problem")
+
+
 def test_runs_that_stop_early_are_carried_forward_and_counted(batch, api):
     spec = {"method": "ga", "problem": {"length": 16}, "population": 12, "generations": 14}
     experiment = batch(spec | {"seed": 1}, replicates=9)

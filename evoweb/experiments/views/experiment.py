@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from django.db.models import Q, Sum
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
@@ -19,6 +18,8 @@ from evoweb.charts.schema_names import followed_schemas
 from evoweb.comparing.views import batch
 from evoweb.experiments import replays, stored
 from evoweb.experiments.models import Experiment, Run, overall_status
+from evoweb.experiments.scenes import revision_of
+from evoweb.experiments.views import polling
 from evoweb.experiments.wording import facts
 from evoweb.jobs.models import ACTIVE, Status
 from evoweb.jobs.wakeups import worker_alive
@@ -30,6 +31,21 @@ RUNS_OFFERED = 200  # around the one shown
 @require_safe
 def experiment(request: HttpRequest, pk: str) -> HttpResponseBase:
     experiment = readable(request, Experiment.objects.select_related("dataset"), pk)
+    state, (seen_state, seen_layout) = polling.state_of(experiment), polling.seen(request)
+    if state == seen_state:
+        return HttpResponse(status=204)
+    context = _context(request, experiment)
+    layout = polling.digest([[list(tab) for tab in context["tabs"].values()], context["schemas"]])
+    if context["is_batch"] and not request.GET.keys() & {"run", "tab"}:
+        reply = batch(request, context)
+    else:
+        context["has_charts"] = layout == seen_layout
+        reply = render(request, "experiments/experiment.html", context)
+    reply[polling.HEADER] = f"{state}-{layout}"
+    return reply
+
+
+def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
     counts = experiment.run_counts()  # first, so that "finished" never heads older results
     run = _chosen_run(request, experiment)
     result, is_owner = stored.result(run), audience().is_owner
@@ -37,7 +53,7 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponseBase:
     active = any(counts[status] for status in ACTIVE)
     busy = active or any(job.is_active for job in jobs)
     settings = stored_spec(run.spec)
-    context = {
+    return {
         "experiment": experiment,
         "status": overall_status(counts),
         "counts": dict(counts),
@@ -60,9 +76,6 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponseBase:
         "tabs": _tabs(run, result) if result else {},
         "state": _state(run, result) if result else {},
     }
-    if context["is_batch"] and not request.GET.keys() & {"run", "tab"}:
-        return batch(request, context)
-    return render(request, "experiments/experiment.html", context)
 
 
 def _chosen_run(request: HttpRequest, experiment: Experiment) -> Run:
@@ -86,9 +99,8 @@ def _tabs(run: Run, result: Result) -> dict[str, Any]:
 
 def _state(run: Run, result: Result) -> dict[str, Any]:
     """What the page's script needs. The slider stops where no replay is needed."""
-    drawn_with = run.experiment.runs.filter(Q(is_baseline=True) | Q(replicate=run.replicate))
     return {
-        "revision": f"{run.revision}/{drawn_with.aggregate(all=Sum('revision'))['all']}",
+        "revision": revision_of(run),
         "stepName": result.settings.step_name,
         "first": int(result.steps[0]),
         "last": int(result.steps[-1]),

@@ -1,7 +1,10 @@
 """A run's charts, as figures for the page and as CSV files."""
 
+import threading
+from contextlib import suppress
 from dataclasses import replace
 
+from cachetools import LRUCache
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
@@ -10,32 +13,49 @@ from django.views.decorators.http import require_POST, require_safe
 from engine.errors import InputError
 from engine.result import NotKept
 from evoweb.access import owned, readable
+from evoweb.audience import audience
 from evoweb.charts.chart import Figure, Scene
 from evoweb.downloads import as_download
 from evoweb.experiments import actions
 from evoweb.experiments.models import Run
 from evoweb.experiments.netlists import netlist_file
-from evoweb.experiments.scenes import chart_of, scene_of
+from evoweb.experiments.scenes import chart_of, revision_of, scene_of
 from evoweb.jobs.models import Status
 from evoweb.jobs.wakeups import worker_alive
+
+_recent: LRUCache[object, bytes] = LRUCache(64 * 2**20, getsizeof=len)
+_recent_lock = threading.Lock()
 
 
 @require_safe
 def figures(request: HttpRequest, pk: int) -> HttpResponse:
-    scene = replace(_scene(request, pk), complete=False)
+    """Everyone who watches one run asks for the same figures, so they are drawn once."""
+    run = readable(request, Run, pk)
+    key = (run.experiment_id, run.pk, revision_of(run), audience(), request.GET.urlencode())
+    with _recent_lock:
+        body = _recent.get(key)
+    if body is None:
+        body = _drawn(request, run)
+        with _recent_lock, suppress(ValueError):  # larger than the whole cache
+            _recent[key] = body
+    return HttpResponse(body, content_type="application/json")
+
+
+def _drawn(request: HttpRequest, run: Run) -> bytes:
+    scene = replace(_scene(request, run), complete=False)
     drawn: dict[str, Figure | None] = {}
     for name in dict.fromkeys(request.GET.getlist("chart")):
         chart = chart_of(scene, name)
         try:
             drawn[name] = chart.figure(scene)
         except NotKept:
-            drawn[name] = None  # the page asks for a replay
-    return JsonResponse({"figures": drawn, "step": scene.step})
+            drawn[name] = None  # the page asks for a replay, which raises the run's revision
+    return JsonResponse({"figures": drawn, "step": scene.step}).content
 
 
 @require_safe
 def chart_csv(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
-    scene = _scene(request, pk)
+    scene = _scene(request, readable(request, Run, pk))
     chart = chart_of(scene, name)
     try:
         data = chart.data(scene)
@@ -67,10 +87,10 @@ def replay(request: HttpRequest, pk: int) -> HttpResponse:
     return JsonResponse({"possible": True, "message": message})
 
 
-def _scene(request: HttpRequest, pk: int) -> Scene:
+def _scene(request: HttpRequest, run: Run) -> Scene:
     step, member = (_integer(request.GET.get(key)) for key in ("step", "member"))
     schema, pair = request.GET.get("schema"), request.GET.get("pair")
-    return scene_of(readable(request, Run, pk), step, schema, member, pair)
+    return scene_of(run, step, schema, member, pair)
 
 
 def _integer(text: str | None) -> int | None:
