@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from engine.errors import InputError
 from engine.problems.program_problem import CLASSIC
-from engine.settings import Settings
+from engine.settings import BASIC, Settings
 
 if TYPE_CHECKING:
     from engine.circuits.species import Circuits
@@ -43,7 +43,14 @@ class Grid(NamedTuple):
 
 
 def _hertz(default: float | None, title: str, description: str) -> Any:
-    return Field(default, ge=1e-3, le=1e11, title=f"{title} (Hz)", description=description)
+    return Field(
+        default,
+        ge=1e-3,
+        le=1e11,
+        title=f"{title} (Hz)",
+        description=description,
+        json_schema_extra=BASIC,
+    )
 
 
 class Filter(Settings):
@@ -54,6 +61,7 @@ class Filter(Settings):
         lt=1,
         title="Pass tolerance (V)",
         description="How far below 1 V the output may fall in the pass band.",
+        json_schema_extra=BASIC,
     )
     stop_tolerance: float = Field(
         0.001,
@@ -61,6 +69,7 @@ class Filter(Settings):
         lt=1,
         title="Stop tolerance (V)",
         description="The most output in a stop band. 0.001 V is 60 dB down.",
+        json_schema_extra=BASIC,
     )
     resistance: float = Field(
         1000.0,
@@ -68,6 +77,7 @@ class Filter(Settings):
         le=1e7,
         title="Resistance (Ω)",
         description="Of the 2 V source, and of the load.",
+        json_schema_extra=BASIC,
     )
 
     @model_validator(mode="after")

@@ -86,7 +86,7 @@ class PassBand(Response):
 
 
 def _by_frequency(traces: list[d.Trace], y: dict[str, Any], note: str = "") -> Figure:
-    x = d.axis("Frequency (Hz)", type="log", exponentformat="SI", minexponent=3, hoverformat=".4s")
+    x = d.axis("Frequency (Hz)", type="log", tickformat="~s", hoverformat=".4s")
     return d.figure(traces, x, y, note, hovermode="x unified", showlegend=True)
 
 

@@ -19,7 +19,7 @@ class ProgramSettings(Settings):
         default_factory=lambda: list(USUAL_FUNCTIONS),
         max_length=200,
         description=f"What programs are built from; a repeat is drawn more often. Choose from: "
-        f"{' '.join(NAMES)}. Block stacking has its own.",
+        f"{' '.join(NAMES)}. Block stacking and circuits have their own.",
         json_schema_extra=BASIC,
     )
     max_size: int = Field(
