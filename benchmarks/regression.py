@@ -4,10 +4,12 @@
     python -m benchmarks.regression tables FOLDER [--seconds 30] [--seeds 5]
 
 Both use evoweb's default functions, at most 50 nodes, and the same rows. Operon does not count its
-slope and intercept as nodes, and evoweb does not count its terms' coefficients. evoweb runs with its
-defaults and instruments. Operon runs at its best: R² and length as objectives, five optimiser
-steps, and the model chosen by BIC. Its inputs are standardised; on the formulas, where centring can
-hide a product, it also runs on inputs that are only rescaled, and the better median counts.
+slope and intercept as nodes, and evoweb does not count its terms' coefficients. evoweb runs with
+its defaults and instruments.
+
+Operon runs at its best: R² and length as objectives, five optimiser steps, and the model chosen by
+BIC. Its inputs are standardised; on the formulas, where centring can hide a product, it also runs on
+inputs that are only rescaled, and the better median counts.
 """
 
 import argparse

@@ -101,7 +101,7 @@ class FittestProgram(ProgramChart):
         "The genome as it evolved: each blue function takes the values of its branches, and the "
         "green leaves are inputs."
     )
-    formula = FITNESS
+    formula: ClassVar[tuple[str, ...]] = FITNESS
     needs: ClassVar[tuple[str, ...]] = ("best_error",)
     follows, wide = ("step",), True
 

@@ -119,7 +119,11 @@ PRESETS = {
         "Can a plan with loops evolve?",
         "A program must spell UNIVERSAL from 166 different starts. See which loops the smallest "
         "perfect one uses.",
-        {"method": "gp", "problem": {"name": "block_stacking"}, "schemata": ["(DU * *)", "(MS NN)"]},
+        {
+            "method": "gp",
+            "problem": {"name": "block_stacking"},
+            "schemata": ["(DU * *)", "(MS NN)"],
+        },
         tab="model",
     ),
     "multiplexer": Preset(

@@ -24,10 +24,7 @@ def inner(*liberties: str, inline: bool = False) -> Callable[[Function], Functio
     `liberties` are LLVM's fast-math flags.
     """
     options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    compiler = numba.njit(
-        error_model="numpy", fastmath=set(liberties), forceinline=inline, **options
-    )
-    return compiler
+    return numba.njit(error_model="numpy", fastmath=set(liberties), forceinline=inline, **options)
 
 
 class Grammar(NamedTuple):
