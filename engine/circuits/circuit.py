@@ -41,7 +41,7 @@ class Circuit:
     @classmethod
     def grow(cls, genome: np.ndarray) -> Circuit:
         network, output = grown(genome)
-        order = _from_input_to_output(network.any(axis=0))
+        order = _from_input_to_output(network.sum(axis=0) > 0)
         inner = [node for node in order if node >= TERMINALS]
         names = {GROUND: GROUND_NAME, INPUT: "in", OUTPUT: OUTPUT_NAME, output: OUTPUT_NAME}
         names |= {node: f"n{number}" for number, node in enumerate(inner, 1)}

@@ -1,6 +1,6 @@
 """An evolved filter: how near it is to the goal, and what it is made of."""
 
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote
 
 import numpy as np
@@ -40,7 +40,7 @@ class Response(CircuitChart):
     reading = (
         "The best circuit so far must keep out of the shaded regions, as the textbook designs do."
     )
-    formula = (
+    formula: ClassVar[tuple[str, ...]] = (
         r"\text{gain} = 20 \log_{10} (|V_{\text{out}}| / 1 \text{ V})",
         r"|V_{\text{Butterworth}}| = 1 / \sqrt{1 + (\Omega / \Omega_c)^{2n}}",
         r"|V_{\text{elliptic}}| = 1 / \sqrt{1 + \varepsilon^2 R_n^2(\Omega)}",
@@ -195,7 +195,7 @@ class Schematic(CircuitChart):
 
 
 class PartsList(Schematic):
-    title, wide = "Parts", True
+    title = "Parts"
     reading = "Each part joins two nodes of the netlist, in which node 0 is ground."
 
     def draw(self, data: Data, scene: Scene) -> Figure:

@@ -183,8 +183,8 @@ PRESETS = {
         "Circuits",
         "A high-pass filter on islands",
         "Do islands find different circuits?",
-        "Four islands design apart and trade their best. The Model tab has the schematic of each "
-        "generation, and its SPICE netlist.",
+        "Four islands design apart and trade their best. The Model tab has the best schematic at "
+        "each migration, and its SPICE netlist.",
         {"method": "gp", "problem": {"name": "highpass_filter"}, "islands": {"interval": 20}},
     ),
     "bandpass_filter": Preset(
