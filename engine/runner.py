@@ -113,9 +113,9 @@ class Runner:
             "capacity": self.capacity,
         }
 
-    def outcome(self) -> Outcome:
+    def outcome(self, cut_short: str | None = None) -> Outcome:
         """The results so far; with the end-of-run work and the model once the run has ended."""
-        reason = self.stop_reason
+        reason = cut_short or self.stop_reason
         state = self.process.finish(self.state) if reason else self.state
         summary = {"stop_reason": reason, self.spec.step_name: self.index}
         return Outcome(

@@ -15,7 +15,7 @@ from engine.errors import InputError
 from engine.settings import over_defaults
 from engine.spec import Spec, parse_spec, stored_spec
 from evoweb.datasets.models import Dataset
-from evoweb.experiments import replays
+from evoweb.experiments import endings, replays
 from evoweb.experiments.arms import Sweep, check_count
 from evoweb.experiments.models import MAX_NAME_LENGTH, TABLE_KEY, Experiment, Run
 from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
@@ -104,9 +104,9 @@ def retry(experiment: Experiment) -> int:
 def cancel(experiment: Experiment) -> int:
     """Stop for good. Each run keeps what it had stored."""
     runs = experiment.runs.filter(status__in=[*ACTIVE, Status.PAUSED])
-    for run in runs.select_for_update().only("experiment", "summary"):
-        if run.summary:
-            runs.filter(pk=run.pk).update(summary=run.summary | {"stop_reason": "cancelled"})
+    for run in runs.select_for_update().filter(step__isnull=False):
+        runs.filter(pk=run.pk).update(summary=run.summary | {"stop_reason": endings.CANCELLED})
+        endings.request_ending(run)
     return runs.update(status=Status.CANCELLED, revision=F("revision") + 1)
 
 

@@ -17,7 +17,7 @@ from engine.errors import InputError
 from evoweb.audience import audience
 from evoweb.datasets.actions import file_bytes, release_after_writing
 from evoweb.datasets.isolation import Files, is_small, run_apart
-from evoweb.experiments import stored
+from evoweb.experiments import endings, stored
 from evoweb.experiments.models import Run
 from evoweb.predictions.models import Prediction
 
@@ -99,6 +99,8 @@ def _model_file(run: Run) -> bytes:
         return data
     if run.status in ("queued", "running", "paused"):
         raise InputError(f"This run is {run.status}. Its model can be used once it has finished.")
+    if endings.is_ending(run):
+        raise InputError("This run was cancelled, and its model is being made. Reload in a moment.")
     raise InputError("This run has no model to predict with.")
 
 

@@ -48,6 +48,19 @@ def test_pausing_and_resuming_changes_nothing(owner, work, step_by_step):
     assert_as_undisturbed(only_run(experiment), SMALL)
 
 
+def test_a_cancelled_run_on_a_table_gets_the_model_of_the_rounds_that_it_had(
+    owner, work, step_by_step
+):
+    spec = {"method": "bagging", "problem": "iris", "members": 20, "seed": 1}
+    experiment = actions.create(owner, spec)
+    step_by_step(3)
+    actions.cancel(experiment)
+    work()
+    run, three = only_run(experiment), engine.run(spec | {"members": 3})
+    assert (run.status, run.summary) == ("cancelled", three.summary | {"stop_reason": "cancelled"})
+    assert stored.model_file(run) == three.model.to_bytes()
+
+
 def test_a_cancelled_run_keeps_and_reports_what_it_had(owner, work, step_by_step):
     experiment = actions.create(owner, SMALL)
     turn = step_by_step(7)
