@@ -1,8 +1,10 @@
 """/api/runs/ID/charts"""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from django.http import HttpRequest, JsonResponse
+from django.http.response import HttpResponseBase
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 
@@ -12,6 +14,7 @@ from engine.settings import suggest
 from evoweb import charts
 from evoweb.access import readable
 from evoweb.charts.schema_names import followed_schemas
+from evoweb.downloads import as_download
 from evoweb.experiments import stored
 from evoweb.experiments.models import Run
 from evoweb.experiments.scenes import chart_of, scene_of
@@ -49,19 +52,22 @@ def chart_data(
     pattern: str | None = Query(None, alias="schema"),
     member: int | None = None,
     pair: str | None = None,
-) -> JsonResponse:
-    """A chart's data, whole: column name -> values. By default at the latest step."""
+    format: Literal["json", "figure", "csv", "tex"] = "json",
+) -> HttpResponseBase:
+    """A chart at a step, by default the latest: as columns, a Plotly figure, CSV or LaTeX."""
     scene = scene_of(readable(request, Run, id), step, pattern, member, pair)
     if pattern is not None and pattern not in followed_schemas(scene.result):
         known = suggest(pattern, followed_schemas(scene.result))
         raise HttpError(404, f"This run does not follow that schema. {known}")
     try:
+        if format == "figure":
+            return JsonResponse(chart_of(scene, name).figure(replace(scene, complete=False)))
         data = chart_of(scene, name).data(scene)
     except NotKept:
         reason = f"Generation {scene.step} was not kept. Ask for its replay first."
         raise HttpError(409, reason) from None
+    if format != "json":
+        return as_download(data, f"run-{int(id)}-{name}", format)
     if sum(map(len, data.values())) > MAX_VALUES:
-        raise HttpError(
-            413, f"This chart has over {MAX_VALUES:,} values. Download its CSV instead."
-        )
+        raise HttpError(413, f"This chart has over {MAX_VALUES:,} values. Ask for format=csv.")
     return JsonResponse(json_safe(data))

@@ -14,6 +14,7 @@ from evoweb.api.schemas import ExperimentOut, Page
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions, labels
 from evoweb.experiments.models import Experiment, Run, overall_status
+from evoweb.experiments.tables import plan_of
 
 router = Router(tags=["experiments"])
 
@@ -37,6 +38,20 @@ def create_experiment(
         idempotency_key=key,
     )
     return Status(201, with_runs(experiment))
+
+
+@router.post("/estimate", response=schemas.Estimate)
+def estimate(request: HttpRequest, body: schemas.NewExperiment) -> Any:
+    """The count of runs and their rough computing time, without queueing them."""
+    experiment = Experiment(
+        owner_id=request.user.pk,
+        dataset=own_table(request, body.dataset, "dataset"),
+        test_dataset=own_table(request, body.test_dataset, "test_dataset"),
+        sweep=body.sweep or {},
+        **body.model_dump(include={"spec", "replicates", "sample"}),
+    )
+    plan = plan_of(experiment)
+    return {"runs": plan.count, "seconds": plan.count * plan.seconds_a_run()}
 
 
 @router.get("", response=schemas.ExperimentList)

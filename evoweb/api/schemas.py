@@ -29,6 +29,11 @@ class NewExperiment(Request):
     sample: StrictInt | None = Field(None, description="Draw so many arms instead of the grid.")
 
 
+class Estimate(Schema):
+    runs: int
+    seconds: float = Field(description="On one core, if nothing ends a run early.")
+
+
 class Labels(Request):
     name: str | None = None
     notes: str | None = None

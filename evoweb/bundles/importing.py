@@ -105,8 +105,10 @@ def _queue(
         with naming_the_field("runs", str(place)):
             _follow(run, manifest.runs[place])
         if original := originals[place]:
-            original.run = run
-    Original.objects.bulk_create(filter(None, originals), batch_size=100)
+            original.run, run.stored_bytes = run, len(original.history or b"")
+    recorded = [original for original in originals if original]
+    Original.objects.bulk_create(recorded, batch_size=100)
+    Run.objects.bulk_update([each.run for each in recorded], ["stored_bytes"], batch_size=200)
     return experiment
 
 

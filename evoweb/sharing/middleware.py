@@ -82,7 +82,7 @@ def _gone(request: HttpRequest, path: str) -> HttpResponseBase:
 
 
 class SignInOrLinkMiddleware(LoginRequiredMiddleware):
-    def process_view(self, request: Any, *view: Any) -> Any:  # type: ignore[override]
+    def process_view(self, request: Any, *view: Any) -> Any:
         link = link_of(request)
         if link is None:
             return super().process_view(request, *view)

@@ -135,7 +135,7 @@ def page(browser):
     faults = []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    local = ("http://127.0.0.1:", "data:", "blob:")
+    local = ("http://127.0.0.1:", "data:", "blob:", "file:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     yield page
     seen = list(faults)

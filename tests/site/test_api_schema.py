@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.site.processes import wait_until
+import urllib3
+
+from tests.site.markers import marked_file
+from tests.site.processes import PATIENCE, wait_until
 
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "3")  # for each route
 SPEC = {"method": "adaboost", "problem": "iris", "members": 3, "seed": 1}
@@ -16,6 +19,16 @@ experiments = {{ values = ["{experiment}"] }}
 runs = {{ values = ["{run}"] }}
 charts = {{ values = ["errors", "member", "confusion", "curves", "tests"] }}
 links = {{ values = ["{secret}"] }}
+tables = {{ values = ["{table}"] }}
+
+[[operations]]
+include-path-regex = "^/api/datasets/"
+exclude-method = "DELETE"
+parameters = {{ "path.dataset_id" = {{ dictionary = "tables", probability = 0.9 }} }}
+
+[[operations]]
+include-path-regex = "^/api/comparison"
+parameters = {{ "query.experiment" = ["{experiment}"], "query.arm" = [], "query.run" = [] }}
 
 [[operations]]
 include-path-regex = "^/api/experiments/"
@@ -38,7 +51,16 @@ def test_no_request_to_the_api_gives_a_server_error(start_server, tmp_path):
     path = f"/api/experiments/{made['id']}"
     wait_until(lambda: server.get(path)["status"] == "finished", "the runs")
     secret = server.post(f"{path}/links")["secret"]
-    config = CONFIG.format(experiment=made["id"], run=made["runs"][0]["id"], secret=secret)
+    headers, file = {"Authorization": f"Bearer {server.token}"}, ("a.csv", marked_file().read())
+    table = urllib3.request(
+        "POST",
+        f"{server.url}/api/datasets",
+        fields={"file": file},
+        headers=headers,
+        timeout=PATIENCE,
+    )
+    ids = {"experiment": made["id"], "run": made["runs"][0]["id"], "table": table.json()["id"]}
+    config = CONFIG.format(secret=secret, **ids)
     (tmp_path / "schemathesis.toml").write_text(config)
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/api/openapi.json"),

@@ -167,7 +167,7 @@ def test_the_report_holds_the_comparison_and_the_nearest_kept_generation(owner, 
     )
     drawn = json.loads(embedded["figures"]) | json.loads(embedded["batch-figures"])
     assert (
-        set(re.findall(r'data-chart="([\w-]+)"', text)) == set(drawn) > {"fitness", "batch-arms-"}
+        set(re.findall(r' data-chart="([\w-]+)"', text)) == set(drawn) > {"fitness", "batch-arms-"}
     )
     assert "generation 8" in text
     assert api.get("/api/comparison", {"experiment": batch.pk}).json()["conclusion"][:15] in text
@@ -216,3 +216,22 @@ def test_a_readers_csv_is_the_owners(experiment, owner_client, client):
 def test_presets_start_through_the_api(api):
     first = api.get("/api/presets").json()[0]
     assert api.post(f"/api/presets/{first['name']}").json()["name"] == first["title"]
+
+
+def test_the_api_estimates_without_queueing(api):
+    one, six = (
+        api.post("/api/experiments/estimate", {"spec": SMALL} | batch, **JSON).json()
+        for batch in ({}, {"replicates": 3, "sweep": {"elites": [0, 1]}})
+    )
+    assert six == {"runs": 6, "seconds": pytest.approx(6 * one["seconds"], rel=0.1)}
+    assert not Experiment.objects.exists()
+
+
+def test_the_api_gives_a_chart_as_the_page_does(experiment, api, owner_client):
+    run = only_run(experiment).pk
+    csv, figure = (
+        api.get(f"/api/runs/{run}/charts/fitness", {"format": f}) for f in ("csv", "figure")
+    )
+    assert body_of(csv) == body_of(owner_client.get(f"/runs/{run}/charts/fitness.csv"))
+    drawn = owner_client.get(f"/runs/{run}/figures?chart=fitness").json()["figures"]
+    assert figure.json() == drawn["fitness"]

@@ -34,12 +34,9 @@ def test_a_visitor_opens_a_link_where_the_owner_was_and_takes_a_report(server, p
     expect(page.locator('[data-chart="gene_pool"] h2')).to_contain_text("generation 7", **PATIENT)
     expect(page.get_by_role("link", name="Sign in to clone")).to_be_visible()
     report = downloaded(page, "Report", tmp_path / "report.html")
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto("about:blank")
-    page.set_content(report.read_text())
+    page.context.set_offline(True)
+    page.goto(report.as_uri())
     expect(page.locator('[data-chart="fitness"] .scatterlayer')).to_be_attached(**PATIENT)
-    assert [url for url in requested if url.startswith("http")] == []
 
 
 def test_a_visitor_reads_a_batch_and_its_bundle_is_reproduced(server, page, tmp_path):
@@ -60,7 +57,7 @@ def test_the_admin_and_api_pages_work_under_the_content_security_policy(server, 
     page.locator("#action-toggle").check()
     expect(page.locator(".action-counter")).to_contain_text("1 of 1")
     page.locator("#result_list tbody a").first.click()
-    expect(page.get_by_label("Max runs")).to_be_attached()
+    expect(page.get_by_role("spinbutton", name="Max runs")).to_be_attached()
     page.goto(f"{server.url}/api/docs")
     page.get_by_role(
         "button", name=re.compile(r"^POST /api\W+account\W+tokens", re.I)

@@ -62,10 +62,12 @@ def addresses(run):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_no_marker_reaches_a_reader(case, owner, work):
+def test_no_marker_reaches_a_reader(case, owner, owner_client, work):
     run = finished_run(owner, work, case)
     prefix, leaks = f"/shared/{share(run.experiment).secret}", {}
     for address in addresses(run):
+        if "figures" in address:
+            owner_client.get(address)  # so that the owner's own version is in any cache
         reply = Client().get(prefix + address)
         assert reply.status_code in (200, 404, 422), address
         if found := markers_in(body_of(reply)):
