@@ -1,6 +1,6 @@
 """Selection by error, lexicase, own NI and pair NI, in processor time on one core.
 
-python -m benchmarks.selection [products] [table] [xor] [--seeds N]
+python -m benchmarks.selection [products] [table] [xor] [--seeds N] [--tune]
 
 Instruments are off in every arm, and the clock covers the generations, not laying out the table.
 """
@@ -60,11 +60,26 @@ TUNED: dict[str, tuple[Any, ...]] = {
     "candidates": (12, 24, 48),
     "rate": (0.3, 0.5, 0.7, 0.9),
     "survival": ("distinct", "children"),
-    "population": (100, 200, 400, 800, 1600),
+    "population": (50, 100, 200, 400, 800, 1600),
     "depths": ((0, 0), (0, 1), (1, 1), (1, 3)),
     "lifetime": (5, 10, 40),  # generations before a restart
 }
 TUNING_ROUNDS = (range(900, 903), 8), (range(903, 910), 3), (range(910, 930), 1)  # seeds, survivors
+# The best settings known, as values of TUNED's keys. All were found on seeds from 900 up.
+KNOWN: dict[str, dict[tuple[str, str], tuple[Any, ...]]] = {
+    "3 products of 20 columns": {
+        ("pair_information", "join"): (1, 24, 0.9, "distinct", 100, (0, 0), 5),
+        ("tournament", "join"): (8, 0, 0.3, "distinct", 800, (1, 3), 40),
+        ("lexicase", "join"): (0, 0, 0.3, "distinct", 800, (1, 3), 10),
+        ("tournament", "subtree"): (16, 0, 0.3, "children", 800, (1, 3), 40),
+    },
+    "4 products of 30 columns": {
+        ("pair_information", "join"): (1, 48, 0.9, "distinct", 150, (0, 0), 6),
+        ("tournament", "join"): (16, 0, 0.3, "children", 800, (1, 3), 40),
+        ("lexicase", "join"): (0, 0, 0.3, "distinct", 1600, (1, 3), 40),
+        ("tournament", "subtree"): (16, 0, 0.3, "children", 800, (1, 3), 40),
+    },
+}
 
 
 def bare(spec: Spec, seed: int) -> ProgramsOnTable:
@@ -114,8 +129,8 @@ def settings_of(arm: str, crossover: str, choice: Spec) -> Spec:
     }
 
 
-def tuned(problem: Spec, arm: str, crossover: str, patience: float) -> Spec:
-    """A race among random settings, then among the winner's neighbours, on seeds of its own."""
+def tuned(problem: Spec, arm: str, crossover: str, known: Spec) -> Spec:
+    """A race of the known against random settings, and then among the winner's neighbours."""
 
     def race(choices: list[Spec]) -> Spec:
         left = {str(settings_of(arm, crossover, choice)): choice for choice in choices}
@@ -123,30 +138,34 @@ def tuned(problem: Spec, arm: str, crossover: str, patience: float) -> Spec:
         for seeds, keep in TUNING_ROUNDS:
             for (name, choice), seed in itertools.product(left.items(), seeds):
                 spec = problem | settings_of(arm, crossover, choice)
-                seconds, solved = seconds_to_solve(spec, seed, patience)
+                seconds, solved = seconds_to_solve(spec, seed, 0.1)
                 costs[name] += seconds if solved else 2 * seconds
             left = {name: left[name] for name in sorted(left, key=costs.__getitem__)[:keep]}
         return next(iter(left.values()))
 
     random = np.random.default_rng(0)
-    best = race([{k: v[random.integers(len(v))] for k, v in TUNED.items()} for _ in range(30)])
-    best = race([best | {key: value} for key, values in TUNED.items() for value in values])
-    return settings_of(arm, crossover, best)
+    others = [{k: v[random.integers(len(v))] for k, v in TUNED.items()} for _ in range(30)]
+    best = race([known, *others])
+    return race([best, *(best | {key: value} for key in TUNED for value in TUNED[key])])
 
 
-def compare_on_products(seeds: int) -> None:
-    """Every arm has the same join; the last shows the fastest way without it."""
-    arms = [(arm, "join") for arm in ("pair_information", "tournament", "lexicase")]
-    for name, patience in ("3 products of 20 columns", 0.04), ("4 products of 30 columns", 0.1):
+def compare_on_products(seeds: int, tune: bool) -> None:
+    """Three arms have the same join; the last shows the fastest way without it."""
+    for name, arms in KNOWN.items():
         print(f"\n{name}\n\n| Selection | Crossover | Solved | Mean ms | Against pairs |")
         problem, times = SOLVABLE[name], []
-        for arm, crossover in [*arms, ("tournament", "subtree")]:
-            settings = tuned(problem, arm, crossover, patience)
-            tries = np.array([seconds_to_solve(problem | settings, s, 5) for s in range(seeds)])
+        for (arm, crossover), values in arms.items():
+            choice = dict(zip(TUNED, values, strict=True))
+            choice = tuned(problem, arm, crossover, choice) if tune else choice
+            spec = problem | settings_of(arm, crossover, choice)
+            seconds_to_solve(spec, 999, 0.01)  # loads the kernels
+            tries = np.array([seconds_to_solve(spec, seed, 5) for seed in range(seeds)])
             times.append(1000 * tries[:, 0])
             mean = interval(np.mean, times[-1])
             ratio = interval(lambda own, pairs: own.mean() / pairs.mean(), times[-1], times[0])
-            print(f"| {arm} | {crossover} | {tries[:, 1].sum():.0f} | {mean} | {ratio} |", settings)
+            print(f"| {arm} | {crossover} | {tries[:, 1].sum():.0f} | {mean} | {ratio} |")
+            if tune:
+                print(choice)
 
 
 def interval(statistic: Any, *samples: np.ndarray, form: str = ".1f") -> str:
@@ -219,6 +238,7 @@ NOISY_XOR = {
     "min_initial_depth": 0,
     "max_initial_depth": 2,
     "survival": "ensemble",
+    "study_interval": 100,
 }  # fmt: skip
 
 
@@ -247,19 +267,19 @@ def compare_on_xor(seeds: int) -> None:
 
 
 def main() -> None:
-    parts = {
-        "products": (compare_on_products, 60),
-        "table": (compare_everywhere, 50),
-        "xor": (compare_on_xor, 50),
-    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
+    parser.add_argument("parts", nargs="*", default=["products", "table", "xor"])
     parser.add_argument("--seeds", type=int)
+    parser.add_argument("--tune", action="store_true", help="search for better settings first")
     asked = parser.parse_args()
+    parts = {
+        "products": lambda: compare_on_products(asked.seeds or 60, asked.tune),
+        "table": lambda: compare_everywhere(asked.seeds or 50),
+        "xor": lambda: compare_on_xor(asked.seeds or 50),
+    }
     with threadpool_limits(1):
-        for name in asked.parts or parts:
-            compare, seeds = parts[name]
-            compare(asked.seeds or seeds)
+        for name in asked.parts:
+            parts[name]()
 
 
 if __name__ == "__main__":
