@@ -1,6 +1,7 @@
 """Decision trees and stumps."""
 
 import math
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,14 +12,22 @@ from engine.ensembles.learners.base import Arrays, Cost, Drawing, Fitted, Learne
 from engine.ensembles.sample import Sample
 from engine.ensembles.trees.bins import bin_columns
 from engine.ensembles.trees.growing import grow_tree
-from engine.ensembles.trees.layout import BINS, COLUMN, GAIN, SUBSET, THRESHOLD, VALUE, WEIGHT
+from engine.ensembles.trees.layout import (
+    BINS,
+    COLUMN,
+    GAIN,
+    SUBSET,
+    THRESHOLD,
+    TOP_NODES,
+    VALUE,
+    WEIGHT,
+)
 from engine.ensembles.trees.pruning import prune_tree
-from engine.ensembles.trees.routing import find_leaves
+from engine.ensembles.trees.routing import find_leaves, forks_of
 from engine.randomness import Stream
 from engine.settings import BASIC
 
 MAX_DEPTH = 200
-DRAWN_NODES = 63
 
 
 def plain_tree(model: dict[str, Any], row: list[float]) -> tuple[Any, Any]:
@@ -41,13 +50,19 @@ class FittedTree(Fitted):
     kind = "tree"
     plain = staticmethod(plain_tree)
 
+    @cached_property
+    def _forks(self) -> np.ndarray:
+        return forks_of(self.arrays["links"], self.arrays["numbers"])
+
+    @cached_property
+    def _answers(self) -> np.ndarray:
+        return self.arrays["numbers"][:, VALUE].astype(np.int32 if self.classes else np.float64)
+
     def leaves(self, values: np.ndarray) -> np.ndarray:
-        arrays = self.arrays
-        return find_leaves(arrays["links"], arrays["numbers"], arrays["subsets"], values)
+        return find_leaves(self._forks, self.arrays["links"], self.arrays["subsets"], values)
 
     def predict(self, values: np.ndarray) -> np.ndarray:
-        answers = self.arrays["numbers"][:, VALUE].astype(np.int32 if self.classes else np.float64)
-        return answers.take(self.leaves(values))
+        return self._answers.take(self.leaves(values))
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         shares = self.arrays["shares"]
@@ -75,9 +90,9 @@ class FittedTree(Fitted):
     def sketch(self) -> Arrays:
         links = self.arrays["links"]
         return {
-            "links": links[:DRAWN_NODES],
-            "numbers": self.arrays["numbers"][:DRAWN_NODES],
-            "subsets": self.arrays["subsets"][: links[:DRAWN_NODES, SUBSET].max() + 1],
+            "links": links[:TOP_NODES],
+            "numbers": self.arrays["numbers"][:TOP_NODES],
+            "subsets": self.arrays["subsets"][: links[:TOP_NODES, SUBSET].max() + 1],
             "size": np.array([len(links)]),
         }
 

@@ -1,4 +1,7 @@
-"""Grows a tree breadth first, keeping each node's rows together."""
+"""Grows a tree, keeping each node's rows together.
+
+Below its top it grows depth first, so that a branch's rows stay in the cache until it is done.
+"""
 
 import sys
 
@@ -15,6 +18,7 @@ from engine.ensembles.trees.layout import (
     LEFT,
     SUBSET,
     THRESHOLD,
+    TOP_NODES,
     VALUE,
     WEIGHT,
     Signed,
@@ -62,13 +66,17 @@ def _grow(
 ) -> tuple[int, int]:
     bins, (max_depth, min_leaf, tries), (links, numbers, subsets) = Bins(*binned), limits, tree
     work = _workspace(rows, len(bins.levels), max(classes, 2))
-    spans = np.empty((len(links), 3), np.int64)  # start, end, depth
+    waiting = np.empty((TOP_NODES + max_depth + 2, 4), np.int64)  # node, start, end, depth
     spare, channel_of = np.empty(len(rows), np.uint32), np.empty(max(classes, 2), np.uint32)
     goes_right = np.empty(BINS, np.uint8)
-    spans[0, 0], spans[0, 1], spans[0, 2] = 0, len(rows), 0
-    at, nodes, sets, root_range = 0, 1, 0, 0.0
-    while at < nodes:
-        start, end, depth = spans[at, 0], spans[at, 1], spans[at, 2]
+    waiting[0, 0], waiting[0, 1], waiting[0, 2], waiting[0, 3] = 0, 0, len(rows), 0
+    first, last, nodes, sets, root_range = 0, 1, 1, 0, 0.0
+    while first < last:
+        if nodes < TOP_NODES:
+            task, first = waiting[first], first + 1
+        else:
+            task, last = waiting[last - 1], last - 1
+        at, start, end, depth = task[0], task[1], task[2], task[3]
         if classes:
             channels, unit = _tally(work, target, weights, start, end, channel_of, numbers[at]), 1.0
         else:
@@ -96,10 +104,9 @@ def _grow(
             else:
                 numbers[at, THRESHOLD] = _threshold(bins, column, work.best_order, cut)
             for side in range(2):
-                spans[nodes, 0], spans[nodes, 1] = (middle, end) if side else (start, middle)
-                spans[nodes, 2] = depth + 1
-                nodes += 1
-        at += 1
+                waiting[last, 1], waiting[last, 2] = (middle, end) if side else (start, middle)
+                waiting[last, 0], waiting[last, 3] = nodes, depth + 1
+                nodes, last = nodes + 1, last + 1
     return nodes, sets
 
 
@@ -112,6 +119,7 @@ def _workspace(rows: np.ndarray, columns: int, channels: int) -> Workspace:
         rows,
         np.empty(len(rows), np.uint32),
         np.empty((len(rows), 2)),
+        np.empty(len(rows), np.uint64),
         np.empty(channels),
         np.empty(channels),
         np.zeros(BLOCK * BINS * channels),
@@ -140,7 +148,8 @@ def _tally(
     for place in range(start, end):
         row = work.rows[U(place)]
         work.channel[U(place)], work.mass[U(place), 0] = Signed(target[row]), weights[row]
-        by_class[work.channel[U(place)]] += weights[row]
+    for place in range(start, end):
+        by_class[work.channel[U(place)]] += work.mass[U(place), 0]
     channels, weight, largest = 0, 0.0, 0
     for label in range(len(by_class)):
         if by_class[label] > 0:
@@ -194,12 +203,14 @@ def _partition(
 ) -> tuple[int, bool]:
     """Move the left rows first, keeping their order. Also says whether the right is heavier."""
     middle, moved, right_weight = node.start, 0, 0.0
-    for place in range(node.start, node.end):
+    for place in range(node.start, node.end):  # a loop of its own, so that these loads overlap
         row = work.rows[U(place)]
-        right = Signed(goes_right[bins.codes[row, U(column)]])
+        side = work.channel[U(place)] = goes_right[bins.codes[row, U(column)]]
+        right_weight += side * weights[row]
+    for place in range(node.start, node.end):
+        row, right = work.rows[U(place)], Signed(work.channel[U(place)])
         work.rows[U(middle)] = spare[U(moved)] = row
         middle, moved = middle + 1 - right, moved + right
-        right_weight += right * weights[row]
     for place in range(moved):
         work.rows[U(middle + place)] = spare[U(place)]
     return middle, 2 * right_weight > node.weight

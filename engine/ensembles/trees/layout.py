@@ -1,4 +1,4 @@
-"""A tree is three arrays. Nodes are in breadth-first order, and a right child follows its left."""
+"""A tree is three arrays. Children come after their parent, and a right one follows its left."""
 
 from typing import Any
 
@@ -22,5 +22,6 @@ GAIN = 4  # the impurity that the split removes
 
 # `subsets`, uint8 (categorical splits, 32): a bit for each category, set if it goes right
 
+TOP_NODES = 63  # these come first, in breadth-first order, and are the ones drawn
 BINS = 256
 BLANK = BINS - 1

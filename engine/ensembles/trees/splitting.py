@@ -22,6 +22,7 @@ class Workspace(NamedTuple):
     rows: np.ndarray  # uint32; each node owns a range
     channel: np.ndarray  # uint32, beside `rows`
     mass: np.ndarray  # (rows, 2): the weight for the channel, and for regression the next one's
+    packed: np.ndarray  # uint64, beside `rows`: a byte for each column being counted
     totals: np.ndarray  # the node's weight in each channel
     running: np.ndarray
     histograms: np.ndarray  # flat (BLOCK, BINS, channels); all zero between uses
@@ -73,18 +74,25 @@ def best_split(
 
 
 @inner_kernel
-def _count(bins: Bins, work: Workspace, node: Node, done: int, width: int) -> None:
-    codes, histograms, occupied, channels = (
-        bins.codes,
-        work.histograms,
-        work.occupied,
-        node.channels,
-    )
+def _gather(codes: np.ndarray, work: Workspace, node: Node, done: int, width: int) -> None:
+    """Fetch the codes before counting any, so that the waits for scattered rows overlap."""
     for place in range(node.start, node.end):
-        row, channel = work.rows[U(place)], U(work.channel[U(place)])
+        row, word = work.rows[U(place)], U(0)
+        for slot in range(BLOCK):  # a fixed length, which the compiler unrolls
+            column = work.columns[U(done + min(slot, width - 1))]
+            word |= U(codes[row, column]) << U(8 * slot)
+        work.packed[U(place)] = word
+
+
+@inner_kernel
+def _count(bins: Bins, work: Workspace, node: Node, done: int, width: int) -> None:
+    histograms, occupied, channels = work.histograms, work.occupied, node.channels
+    _gather(bins.codes, work, node, done, width)
+    for place in range(node.start, node.end):
+        word, channel = work.packed[U(place)], U(work.channel[U(place)])
         mass, more = work.mass[U(place), 0], work.mass[U(place), 1]
         for slot in range(width):
-            code = U(codes[row, work.columns[U(done + slot)]])
+            code, word = word & U(255), word >> U(8)
             cell = (U(slot * BINS) + code) * U(channels) + channel
             histograms[cell] += mass
             if node.soft:
