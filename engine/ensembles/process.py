@@ -61,11 +61,12 @@ class EnsembleProcess(Process[State]):
         if self.probe.held_out:
             measures = self.probe.measure(predicted)
             notes["rows.predicted"] = self.probe.compact(predicted)
+            notes["rows.outputs"] = self.probe.compact(outputs)
         else:
             unseen, own = grower.unseen_predictions(main), grower.unseen_outputs(main)
             measures = self.probe.measure(*unseen) if unseen else [np.nan] * len(MEASURES)
-            outputs = main.outputs if own is None else own
-        notes["rows.outputs"] = self.probe.compact(outputs)
+            if own is not None:  # on its own rows, a member that memorises would look perfect
+                notes["rows.outputs"] = self.probe.compact(own)
         row = np.array([number, *errors, *measures, *values])
         return State(number, growths, (*state.notes, notes), row, state.baseline), row
 

@@ -46,7 +46,8 @@ def describe(process: EnsembleProcess, state: State) -> Record:
 def without_cells(report: Record) -> Record:
     """For a reader who may not see the table. Of the rows it keeps the codes that are counted."""
     rows, classes = report["rows"], len(report["encoding"]["classes"] or ())
-    codes = {name: as_discrete(rows[name], classes) for name in ("outputs", "actual")}
+    counted = [name for name in ("outputs", "actual") if name in rows]
+    codes = {name: as_discrete(rows[name], classes) for name in counted}
     if classes and "predicted" in rows:
         codes["predicted"] = rows["predicted"]
     columns = [[name, None] for name, _ in report["encoding"]["columns"]]
@@ -106,6 +107,6 @@ def _rows_note(process: EnsembleProcess, state: State) -> str:
     if process.growers[0].unseen_outputs(state.growths[0]) is not None:
         return f"{count} training rows, from out-of-fold predictions."
     return (
-        f"{count} training rows, because none were held out. Members that memorise look better "
-        "here than they are: use a holdout to judge them."
+        "Not measured, because no rows were held out, and on its training rows a member that "
+        "memorises would look perfect. Run it with a holdout or cross-validation."
     )

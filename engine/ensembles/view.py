@@ -26,16 +26,17 @@ class RoundView:
         self.task = "regression" if labels is None else "classification"
         self.columns = list(self._encoding.columns)
         self.member_names: list[str] = report["names"][:index]
+        self.rows_note: str = report["rows_note"]  # what `ensemble` is measured on, or why not
         self.pruning: Record | None = report["pruning"]  # of the finished ensemble
 
     @cached_property
     def ensemble(self) -> Members | None:
-        if not self._rows:
+        if "outputs" not in self._rows:
             return None
         classes, report = len(self.classes or ()), self._report
         outputs = as_discrete(self._rows["outputs"][: self.index], classes).astype(np.int32)
         target = as_discrete(self._rows["actual"], classes)
-        return Members(outputs, target, self.member_names, report["available"], report["rows_note"])
+        return Members(outputs, target, self.member_names, report["available"], self.rows_note)
 
     @property
     def confusion(self) -> tuple[list[str], np.ndarray] | None:

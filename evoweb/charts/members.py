@@ -44,7 +44,8 @@ class MemberMatrix(Chart):
     unit: ClassVar[str]
 
     def data(self, scene: Scene) -> Data:
-        ensemble = scene.at.ensemble
+        if (ensemble := scene.at.ensemble) is None:
+            return {"member": np.empty(0, str)}
         if not scene.complete:
             ensemble = scene.once("drawn members", lambda: ensemble.thinned(MAX_DRAWN_MEMBERS))
         order = ensemble.order
@@ -53,6 +54,8 @@ class MemberMatrix(Chart):
         return d.matrix_data("member", names, (f"with {name}" for name in names), matrix)
 
     def draw(self, data: Data, scene: Scene) -> Figure:
+        if (ensemble := scene.at.ensemble) is None:
+            return d.nothing(scene.at.rows_note)
         names, matrix = d.matrix_of(data)
         hover = f"%{{y}} and %{{x}}: %{{z:.3f}} {self.unit}<extra></extra>"
         labels = [d.plain(d.shortened(name.removeprefix("member "), 30)) for name in names]
@@ -60,7 +63,6 @@ class MemberMatrix(Chart):
         trace = d.heatmap(matrix, self.unit, x=labels, y=labels, zmin=0, hovertemplate=hover)
         if len(names) <= 8:
             trace["texttemplate"] = "%{z:.2f}"
-        ensemble = scene.at.ensemble
         note = ensemble.rows_note
         if len(names) < len(ensemble.names):
             note += f" {len(names)} evenly spread members of {len(ensemble.names):,}."
@@ -106,6 +108,8 @@ class CombinedInformation(Chart):
         return scene.history(*(f"ensemble_{name}" for name in [*MEASURES, *entropies]))
 
     def draw(self, data: Data, scene: Scene) -> Figure:
+        if np.isnan(data["ensemble_ni"]).all():
+            return d.nothing(scene.at.rows_note)
         traces = _measures(data, "ensemble_")
         return d.over_steps(traces, scene.step_name, d.axis("Share (0 to 1)", rangemode="tozero"))
 
@@ -117,6 +121,9 @@ class TupleInformation(EnsembleChart):
         "rows share a pattern to trust it, so go by adjusted NI."
     )
     formula, least_steps = DEFINITIONS, 2
+
+    def applies(self, result: Result) -> bool:
+        return self.has(result, "ensemble")
 
     def data(self, scene: Scene) -> Data:
         growth = scene.result.at(-1).ensemble.growth

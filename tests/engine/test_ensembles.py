@@ -139,6 +139,26 @@ def test_a_memoriser_is_stacked_and_measured_out_of_fold():
     assert result.at(1).ensemble.joint_ni[0, 0] < 0.02
 
 
+@pytest.mark.parametrize("method", ["tree", "bagging", "adaboost", "ecoc"])
+def test_members_are_never_measured_on_rows_that_they_were_fitted_to(method):
+    view = run(method, mixed(), validation="none").at(-1)
+    assert view.ensemble is None
+    assert "no rows were held out" in view.rows_note
+
+
+def test_a_large_tree_routes_as_its_plain_export_does_and_its_top_comes_first():
+    random = np.random.default_rng(0)
+    values = np.column_stack([random.random((1500, 10)), random.integers(9, size=1500)])
+    values[random.random(values.shape) < 0.1] = np.nan
+    sample = Sample(values, np.array([0] * 10 + [9]), random.random(1500), 0)
+    tree = Tree().fit(sample, np.ones(1500), stream(0, 0, 0))
+    plain = {name: array.tolist() for name, array in tree.arrays.items()}
+    assert tree.predict(values).tolist() == [tree.plain(plain, row)[0] for row in values.tolist()]
+    assert np.allclose(tree.predict(values), sample.target)
+    lefts = [left for column, left, *_ in plain["links"] if column >= 0]
+    assert lefts[:31] == list(range(1, 63, 2))
+
+
 def test_m1_repeats_the_textbook_rounds():
     table = table_of([1, 1, 1, 0, 0, 0, 1, 1, 1, 0], x=np.arange(10.0))
     result = run("adaboost", table, members=3, learner="stump", variant="m1", validation="none")
