@@ -76,7 +76,8 @@ def corrected_t(first: np.ndarray, second: np.ndarray, test_to_train: float) -> 
     gaps, n = _gaps(first, second), len(first)
     variance = _variance(gaps)
     error = math.sqrt((1 / n + test_to_train) * variance)
-    return _t_test("corrected resampled t", gaps.mean(), error, n - 1, math.sqrt(variance))
+    mean = gaps.mean() if abs(gaps.mean()) > 1e-9 * np.abs(gaps).max() else 0.0  # rounding noise
+    return _t_test("corrected resampled t", mean, error, n - 1, math.sqrt(variance))
 
 
 def corrected_welch(

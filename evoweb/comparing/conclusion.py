@@ -64,7 +64,11 @@ def _sentence(comparison: Comparison) -> str:
     (contests, family), measure = comparison.tests, comparison.measure.in_sentence
     ranked = [arm for arms in comparison.rankings.values() for arm in arms]
     if not ranked:
-        return f"no run has ended with a value for {measure}." if comparison.values else "no run has ended."
+        return (
+            f"no run has ended with a value for {measure}."
+            if comparison.values
+            else "no run has ended."
+        )
     if len(comparison.arms) == 1:
         return _one_arm(comparison, ranked[0])
     if comparison.mixes_problems:

@@ -23,6 +23,7 @@ class Contest:
     sizes: tuple[int, int]  # of runs
     difference: Difference
     adjusted_p: float = 1.0
+    folds: int = 0  # of each run, where the test is on folds
 
     @property
     def is_decided(self) -> bool:
@@ -31,7 +32,8 @@ class Contest:
     @property
     def sample(self) -> str:
         n, m = self.sizes
-        return f"{n:,} pair{'s' * (n != 1)}" if self.paired else f"{n:,} and {m:,} runs"
+        runs = f"{n:,} pair{'s' * (n != 1)}" if self.paired else f"{n:,} and {m:,} runs"
+        return f"{runs} × {self.folds} folds" if self.folds else runs
 
 
 @dataclass
@@ -52,8 +54,8 @@ class Judge:
         pooled = np.sort(np.concatenate([[], *samples.values()]))
 
         def mean_rank(arm: Arm) -> float:
-            ends = (np.searchsorted(pooled, samples[arm], side) for side in ("left", "right"))  # type: ignore[call-overload]
-            return float(np.mean(sum(ends)))
+            own = samples[arm]
+            return float(np.mean(pooled.searchsorted(own) + pooled.searchsorted(own, "right")))
 
         return sorted(samples, key=mean_rank, reverse=not self.lower_is_better)
 
@@ -96,7 +98,8 @@ class Judge:
             second.spec["validation"],
         )
         if paired and same_splits:
-            return Contest(first, second, True, sizes, significance.corrected_t(a, b, ratios[0]))
+            found = significance.corrected_t(a, b, ratios[0])
+            return Contest(first, second, True, sizes, found, folds=by_fold * len(a) // len(ours))
         return Contest(first, second, False, sizes, significance.corrected_welch(a, b, ratios))
 
     def _ratio(self, arm: Arm) -> float:

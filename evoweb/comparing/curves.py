@@ -113,7 +113,8 @@ class MedianCurves(HistoryPanel):
         return joined(parts)
 
     def draw(self, data: Data, view: View) -> Figure:
-        traces, looks, parts = [], styles(view), split_by(data, "arm")
+        traces: list[d.Trace] = []
+        looks, parts = styles(view), split_by(data, "arm")
         for label, own in parts.items():
             band = own["lower_quartile"], own["upper_quartile"]
             name = view.name(label, own["runs"].max())

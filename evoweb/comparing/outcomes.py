@@ -93,6 +93,43 @@ class Success(Panel):
         return d.figure(traces, x, y, view.arms_note, **with_legend(view))
 
 
+class Response(Panel):
+    title = "Result by swept value"
+    reading = "The median and the middle half of the runs at each value, over any other swept keys."
+    choices = ("across",)
+
+    def applies(self, view: View) -> bool:
+        arms, keys = view.comparison.arms, view.comparison.swept_keys
+        return super().applies(view) and bool(keys) and len(arms) > 2
+
+    def data(self, view: View) -> Data:
+        key = view.choice("across")
+        cells = {value: own for (value,), own in _cells(view, [key]).items() if own}
+        values = list(_levels(np.array(list(cells), object)))
+        middles = [np.quantile(cells[value], [0.25, 0.5, 0.75]) for value in values]
+        low, median, high = np.reshape(middles, (-1, 3)).T
+        columns = {"median": median, "lower_quartile": low, "upper_quartile": high}
+        runs = np.array([len(cells[value]) for value in values], int)
+        return {key: np.array(values, object), **columns, "runs": runs}
+
+    def draw(self, data: Data, view: View) -> Figure:
+        (key, values), median = next(iter(data.items())), data["median"]
+        if not len(values):
+            return d.nothing("No run has ended with this measure yet.")
+        x, axis = _placed(key, values)
+        drawn, measure = d.thinned(median), view.comparison.measure.label
+        reach = {
+            "array": (data["upper_quartile"] - median)[drawn],
+            "arrayminus": (median - data["lower_quartile"])[drawn],
+        }
+        dots = d.points(x, median, measure, d.BLUE, size=8) | {
+            "error_y": reach | {"color": d.BLUE, "thickness": 1.2},
+            "customdata": data["runs"][drawn],
+            "hovertemplate": "%{x}: %{y:.4g} (n = %{customdata})",
+        }
+        return d.figure([dots], axis, measure)
+
+
 class HeatMap(Panel):
     title = "Two swept keys"
     reading = "The median result at each pair of values, over any other swept keys; bright is good."
@@ -102,13 +139,8 @@ class HeatMap(Panel):
         return super().applies(view) and len(view.comparison.swept_keys) > 1
 
     def data(self, view: View) -> Data:
-        keys = view.choice("across"), view.choice("up")
-        arms = view.comparison.arms if any(map(is_subject_key, keys)) else view.group
-        cells: dict[tuple[Any, ...], list[float]] = {}
-        for arm in arms:
-            if not arm.runs[0].is_baseline:
-                place = tuple(_coordinate(arm, key) for key in keys)
-                cells.setdefault(place, []).extend(view.comparison.judge.sample(arm))
+        keys = [view.choice("across"), view.choice("up")]
+        cells = _cells(view, keys)
         return {
             **{key: np.array([at[i] for at in cells], object) for i, key in enumerate(keys)},
             "median": np.array([np.median(own) if own else np.nan for own in cells.values()]),
@@ -138,6 +170,16 @@ class HeatMap(Panel):
             look |= {"text": shown, "texttemplate": "%{text}"}  # type: ignore[dict-item]
         trace = d.heatmap(matrix, measure.label, **look)
         return d.figure([trace], d.labelled_axis(x_key, xs), d.labelled_axis(y_key, ys))
+
+
+def _cells(view: View, keys: list[str]) -> dict[tuple[Any, ...], list[float]]:
+    """The runs' results for each combination of these keys' values."""
+    cells: dict[tuple[Any, ...], list[float]] = {}
+    for arm in view.comparison.arms if any(map(is_subject_key, keys)) else view.group:
+        if not arm.runs[0].is_baseline:
+            place = tuple(_coordinate(arm, key) for key in keys)
+            cells.setdefault(place, []).extend(view.comparison.judge.sample(arm))
+    return cells
 
 
 def _coordinate(arm: Arm, key: str) -> float | str:

@@ -11,6 +11,7 @@ PANELS: dict[str, Panel] = {
     "curves": curves.MedianCurves(),
     "distributions": outcomes.Distributions(),
     "success": outcomes.Success(),
+    "response": outcomes.Response(),
     "heat_map": outcomes.HeatMap(),
     "single_runs": curves.SingleRuns(),
     "price": curves.MeanPrice(),

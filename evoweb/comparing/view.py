@@ -114,7 +114,7 @@ class View:
 
 
 CHOICES = {
-    "on": "Problem",
+    "on": "Charts for",
     "curve": "Show",
     "against": "Against",
     "focus": "Arm",

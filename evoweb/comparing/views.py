@@ -22,7 +22,7 @@ from evoweb.comparing.panels import available, file_of, panel_for
 from evoweb.comparing.tables import Table, arm_row, in_order
 from evoweb.comparing.view import CHOICES, View
 from evoweb.experiments.labels import matching
-from evoweb.experiments.models import Experiment
+from evoweb.experiments.models import TABLE_KEY, Experiment
 from evoweb.jobs.models import Status
 from evoweb.jobs.queue import progress_of
 from evoweb.jobs.wakeups import worker_alive
@@ -66,6 +66,8 @@ def batch(request: HttpRequest, heading: dict[str, Any]) -> HttpResponse:
     view = view_of(request, Chosen(whole=(experiment,)))
     paused = (run.error for run in view.comparison.runs if run.status == Status.PAUSED)
     context = heading | _context(request, view, [("experiment", str(experiment.pk))])
+    varied = {"method", "problem", "problem.name", TABLE_KEY}.intersection(experiment.sweep)
+    context["has_one_subject"] = not varied
     context |= {"progress": heading["active"] and progress_of(experiment)}
     return render(request, "comparing/batch.html", context | {"pause_reason": next(paused, "")})
 

@@ -16,6 +16,7 @@ SECONDS = "\0seconds"  # travels with the columns, but is no part of the history
 CACHE_BYTES = 512 * 2**20
 STEPS_A_QUERY = 500_000  # of all the short runs that are read together
 
+Chunk = tuple[int, bytes | memoryview]  # id and data
 Stored = TypeVar("Stored", bound=Any)  # a run, or just its pk, experiment_id, step and revision
 
 
@@ -53,7 +54,7 @@ class _Assembled:
         self.revision = -1
         self.last_chunk = 0
 
-    def catch_up(self, run: Stored, chunks: Iterable[tuple[int, bytes]] | None = None) -> bool:
+    def catch_up(self, run: Stored, chunks: Iterable[Chunk] | None = None) -> bool:
         """`chunks` are all of the run's, if they have been fetched. Tells whether it was behind."""
         if self.revision >= run.revision:
             return False
@@ -111,7 +112,7 @@ def read_columns(
     for group in _groups(runs):
         with _cache_lock:
             unread = [run.pk for run in group if (run.experiment_id, run.pk) not in _cache]
-        fetched: dict[int, list[tuple[int, bytes]]] = {pk: [] for pk in unread}
+        fetched: dict[int, list[Chunk]] = {pk: [] for pk in unread}
         rows = HistoryChunk.objects.filter(run__in=unread).order_by("id")
         for owner, pk, data in rows.values_list("run", "id", "data") if unread else ():
             fetched[owner].append((pk, data))
@@ -127,7 +128,7 @@ def _groups(runs: Sequence[Stored]) -> Iterator[list[Stored]]:
 
 
 def _read(
-    run: Stored, names: list[str] | None = None, chunks: list[tuple[int, bytes]] | None = None
+    run: Stored, names: list[str] | None = None, chunks: list[Chunk] | None = None
 ) -> History:
     key = (run.experiment_id, run.pk)
     with _cache_lock:

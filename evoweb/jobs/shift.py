@@ -113,7 +113,9 @@ class Turn:
         self.runner = Runner(stored_spec(run.spec), table_of(run), saved)
         loading = computing_time() - began
         self.fair_end = time.monotonic() + max(TURN_SECONDS, WORK_PER_OVERHEAD * loading)
-        self.next_commit = 0.0
+        # An early commit is for the first chart. Most of what it stores is thinned out again.
+        is_watched = not Run.objects.filter(experiment=run.experiment_id, pk__lt=run.pk).exists()
+        self.next_commit = 0.0 if is_watched else time.monotonic() + 2 * COMMIT_SECONDS
         self.last_saving = 0.0
         self.saw_newcomer = False
 

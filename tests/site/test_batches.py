@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import Sum
 from django.db.models.functions import Length
 from hypothesis import given
@@ -199,7 +200,7 @@ def test_storage_counts_what_is_stored_and_deleting_frees_it(owner, work, step_b
     with pytest.raises(InputError, match="Delete some"):
         actions.create(owner, SMALL)
     with pytest.raises(InputError, match="does not fit"):
-        tables.upload(owner, "a.csv", b"a,b\n1,x\n2,y\n3,x\n4,y\n", {})
+        tables.upload(owner, SimpleUploadedFile("a.csv", b"a,b\n1,x\n2,y\n3,x\n4,y\n"), {})
     actions.delete(experiment)
     actions.create(owner, SMALL)
 

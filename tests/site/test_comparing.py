@@ -227,6 +227,8 @@ def test_the_heat_map_holds_each_cell_s_median(batch, api):
     for elites, population, median, runs in zip(*found.values(), strict=True):
         own = finals(experiment, elites=elites, population=population)
         assert (median, runs) == (np.median(own), 3)
+    by_size = get(api, experiment, "response", across="population")
+    assert by_size["median"] == [np.median(finals(experiment, population=n)) for n in (6, 12)]
 
 
 def test_a_name_stays_text_in_the_page_figures_csv_and_latex(batch, api, owner_client):
