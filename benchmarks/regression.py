@@ -8,8 +8,8 @@ slope and intercept as nodes, and evoweb does not count its terms' coefficients.
 its defaults and instruments.
 
 Operon runs at its best: R² and length as objectives, five optimiser steps, and the model chosen by
-BIC. Its inputs are standardised; on the formulas, where centring can hide a product, it also runs on
-inputs that are only rescaled, and the better median counts.
+BIC. Its inputs are standardised; on the formulas, where centring can hide a product, it also runs
+on inputs that are only rescaled, and the better median counts.
 """
 
 import argparse

@@ -129,6 +129,19 @@ def test_every_function_exports_to_sympy_with_the_same_numbers(imported, name):
         assert float(expression.subs(cells)) == pytest.approx(expected, rel=1e-12)
 
 
+def test_a_formula_at_the_limits_of_size_and_depth_is_saved_and_exported(imported):
+    expression = A
+    for level in range(50):
+        terms = [call("sin", call("mul", level + term / 9, B)) for term in range(1, 7)]
+        expression = call("tanh", call("add", call("mul", 0.9, expression), *terms))
+    model, frame = model_of(simplify(expression)), rows()
+    predict = imported(model.export("python"))["predict"]
+    expected = engine.load_model(model.to_bytes()).predict(frame)
+    assert FALLBACK not in expected
+    np.testing.assert_allclose([*map(predict, frame.to_dict("records"))], expected, rtol=1e-9)
+    assert model.export("latex").count("tanh") == 50
+
+
 def test_users_words_stay_text_in_latex_and_mathml():
     expression = call("div", C, call("add", Input(3, category=1), -1.5e-7))
     words = r'\text{\textless{}img src=x\textgreater{} " =1+1 \$\textbackslash{}input\{x\}\_\%}'

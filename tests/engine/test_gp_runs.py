@@ -16,6 +16,7 @@ from engine.records import pack, unpack
 from engine.replay import replay
 from engine.runner import Runner, join_histories
 from engine.spec import parse_spec
+from evoweb import charts
 
 SMALL = {"method": "gp", "seed": 1, "population": 60, "generations": 6, "target_fitness": None}
 NUMBERS = SMALL | {"problem": {"name": "friedman1", "rows": 120}, "schemata": ["(mul * x4)", "x5"]}
@@ -157,7 +158,9 @@ def test_size_limits_hold_on_noise_and_the_largest_model_can_be_used(scaling, cr
     result = engine.run(spec | {"study_interval": 1000, "functions": "add sub mul"}, table)
     sizes = np.concatenate([result.at(index).sizes for index in result.kept])
     assert 100 < sizes.max() <= 120
-    largest = result.at(-1).front[-1].model
+    front = result.at(-1).front
+    largest, drawn = front[-1].model, charts.figure(result, "formula_tree", member=len(front))
+    assert len(drawn.data[1].text) > 20
     largest.save(tmp_path / "largest.evoweb")
     (tmp_path / "model.py").write_text(largest.export("python"))
     predict = runpy.run_path(tmp_path / "model.py")["predict"]
@@ -211,7 +214,7 @@ def test_a_pattern_counts_the_programs_whose_text_holds_it():
         ({"schemata": ["(mul x"]}, "schemata.*one subtree"),
         ({"schemata": ["(mul x)"]}, "schemata.*takes 2"),
         ({"schemata": ["(mul x z)"]}, "schemata.*'z' is not a leaf"),
-        ({"population": 10**6, "max_size": 1000}, "population.*the limit"),
+        ({"problem": "iris", "population": 10**6, "max_size": 1000}, "population.*the limit"),
     ],
 )
 def test_a_bad_spec_names_its_key_and_the_cause(keys, message):
