@@ -1,30 +1,42 @@
 """Fitting (through engine.run, instruments on) and predicting, against scikit-learn and LightGBM.
 
-python -m benchmarks.ensembles [small] [large] [scale]
+python -m benchmarks.ensembles [small] [large] [scale] [upload]
 """
 
 import resource
 import sys
+import tempfile
 import time
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import urllib3
+from pyarrow.csv import write_csv
 from sklearn import datasets
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 import engine
+from benchmarks.site import finished
+from tests.site.processes import Server, wait_until
+
+TEN_TREES = {"method": "bagging", "members": 10, "seed": 0}
 
 
 def seconds(work: Callable[[], Any], repeat: int) -> float:
     return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeat))
 
 
-def generated(rows: int) -> tuple[Any, Any]:
-    return datasets.make_classification(rows, 20, n_informative=10, flip_y=0.05, random_state=0)
+def generated(rows: int, noise: float = 0.05) -> tuple[Any, Any]:
+    return datasets.make_classification(rows, 20, n_informative=10, flip_y=noise, random_state=0)
 
 
 def table_of(inputs: Any, labels: Any) -> engine.Table:
@@ -65,16 +77,68 @@ def compare(name: str, data: tuple[Any, Any], method: str, members: int, depth: 
 
 
 def scale() -> None:
-    for rows in (1_000, 100_000, 1_000_000):
-        table = table_of(*generated(rows))
-        spent = seconds(lambda t=table: engine.run({"method": "bagging", "members": 10}, t), 1)
+    engine.run(TEN_TREES, table_of(*generated(1_000)))
+    for noise, rows in product((0.05, 0.5), (100_000, 1_000_000)):
+        table = table_of(*generated(rows, noise))
+        spent = seconds(lambda t=table: engine.run(TEN_TREES, t), 1)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
-        print(f"10 bagged trees, {rows:,} x 20: {spent:.2f} s; peak so far {peak:.0f} MB")
+        name = f"10 bagged trees, {rows:,} x 20, {noise:.0%} of labels random"
+        print(f"{name}: {spent:.2f} s; peak so far {peak:.0f} MB", flush=True)
+
+
+def upload() -> None:
+    """From a CSV of a million rows to a finished run, through the API of a real `evoweb up`."""
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as user:
+        site, path = Server(Path(folder)), Path(folder, "million.csv")
+        inputs, labels = generated(1_000_000)
+        columns = {f"x{number}": values.round(4) for number, values in enumerate(inputs.T)}
+        write_csv(pa.table(columns | {"y": labels}), path)
+        try:
+            site.start()
+            wait_until(lambda: not site.pids("warmup"), "the warm-up")
+            job, usage = user.submit(upload_and_run, site, path), {}
+            while not job.done():
+                usage |= usage_under(site.process.pid)
+                time.sleep(0.2)
+            job.result()
+            print(*(usage | usage_under(site.process.pid)).values(), sep="\n")
+        finally:
+            site.kill()
+
+
+def upload_and_run(site: Server, path: Path) -> None:
+    headers, content = {"Authorization": f"Bearer {site.token}"}, path.read_bytes()
+    url, fields = f"{site.url}/api/datasets", {"file": (path.name, content)}
+    began = time.perf_counter()
+    reply = urllib3.request("POST", url, fields=fields, headers=headers, timeout=None)
+    assert reply.status == 201, reply.data
+    read = time.perf_counter()
+    print(f"Upload of {len(content) / 2**20:.0f} MB: {read - began:.1f} s", flush=True)
+    finished(site, TEN_TREES, 1, dataset=reply.json()["id"])
+    print(f"10 bagged trees: {time.perf_counter() - read:.1f} s")
+
+
+def usage_under(pid: int) -> dict[int, str]:
+    """A line for this process and each living descendant, from Linux's own accounts."""
+    folder, found = Path(f"/proc/{pid}"), {}
+    with suppress(OSError, IndexError):  # it has just ended
+        peak = int((folder / "status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+        ticks = sum(map(int, (folder / "stat").read_text().rpartition(")")[2].split()[11:13]))
+        command = " ".join((folder / "cmdline").read_text().split("\0")[1:])
+        found[pid] = f"  peak {peak:5.0f} MB, {ticks / 100:5.1f} CPU s since start: {command:.70}"
+        for children in folder.glob("task/*/children"):
+            for child in children.read_text().split():
+                found |= usage_under(int(child))
+    return found
 
 
 def main(parts: list[str]) -> None:
     if "scale" in parts:
         scale()
+    if "upload" in parts:
+        upload()
+    if not {"small", "large"} & set(parts):
+        return
     print("| Table | Members, ours / theirs | Fit, ms | scikit-learn | LightGBM ", end="")
     print("| Predict, ms | scikit-learn |\n|---|---|---|---|---|---|---|")
     for name in ("iris", "wine", "breast_cancer") if "small" in parts else ():
@@ -88,4 +152,4 @@ def main(parts: list[str]) -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(sys.argv[1:] or ["scale", "small", "large"])
+        main(sys.argv[1:] or ["scale", "upload", "small", "large"])
