@@ -19,6 +19,7 @@ import engine
 from engine.ensembles.sample import error_of
 from engine.evolution.gp_process import ProgramsOnTable
 from engine.evolution.lineage import Generation
+from engine.genomes.programs.settings import USUAL_FUNCTIONS
 from engine.kernels import computing_time
 from engine.spec import parse_spec
 
@@ -52,7 +53,7 @@ SCORED: dict[str, Spec] = {
     "11-multiplexer": {"problem": {"name": "multiplexer", "address_bits": 3}},
     "Friedman 1": {"problem": {"name": "friedman1", "rows": 500, "test_rows": 500}},
     "Diabetes": {"problem": "diabetes"},
-    "Waveform": {"problem": "waveform"},
+    "Waveform": {"problem": "waveform", "functions": list(USUAL_FUNCTIONS)},
 }
 POPULATION, EVALUATIONS, SECONDS = 250, 5000, 0.1
 TUNED: dict[str, tuple[Any, ...]] = {
@@ -183,7 +184,8 @@ class Outcome(NamedTuple):
 
 def at_both_budgets(spec: Spec, seed: int) -> list[Outcome]:
     """The last generation within the evaluations, and the last within the seconds."""
-    process, within = bare(spec | {"population": POPULATION}, seed), {}
+    process = bare(spec | {"population": POPULATION}, seed)
+    within: dict[int, Generation] = {}
     for state, seconds in generations(process):
         fits = state.evaluations <= EVALUATIONS, seconds <= SECONDS or not state.index
         within |= {budget: state for budget in range(2) if fits[budget]}

@@ -147,7 +147,7 @@ def test_under_roulette_the_papers_prediction_is_the_variance_of_w2_over_its_mea
 @pytest.mark.parametrize("trait", ["size", "ni"])
 @pytest.mark.parametrize("spec", [SMALL, EVERYTHING, {"method": "gabil", "population": 40}])
 def test_prices_terms_add_up_to_the_change_in_size_and_in_ni(spec, trait):
-    history = engine.run(spec | {"generations": 5, "seed": 1}).history
+    history = engine.run(spec | {"generations": 5, "seed": 1, "study_interval": 1}).history
     total = sum(history.get(f"price_{term}[{trait}]", 0) for term in TERMS)
     assert total[1:] == pytest.approx(np.diff(history[f"mean_{trait}"]), abs=1e-9)
     assert np.abs(total[1:]).max() > 1e-3
