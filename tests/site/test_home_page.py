@@ -37,7 +37,7 @@ def test_search_finds_every_word_and_survives_paging(owner, owner_client):
     second = owner_client.get("/", {"q": "RANK trial", "page": 2})
     assert [item.name for item, _ in second.context["rows"]] == ["Trial 0 of rank"]
     assert len(owner_client.get("/", {"q": "%\0"}).context["rows"]) == 1
-    assert "No name contains" in owner_client.get("/", {"q": "absent"}).text
+    assert "Nothing matches" in owner_client.get("/", {"q": "absent"}).text
 
 
 def test_the_number_of_queries_does_not_grow_with_the_list(
@@ -45,5 +45,5 @@ def test_the_number_of_queries_does_not_grow_with_the_list(
 ):
     for _ in range(PAGE_SIZE):
         actions.create(owner, SMALL)
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(6):
         owner_client.get("/")

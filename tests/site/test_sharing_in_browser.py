@@ -1,5 +1,3 @@
-import re
-
 from playwright.sync_api import expect
 
 from tests.site.processes import wait_until
@@ -59,9 +57,7 @@ def test_the_admin_and_api_pages_work_under_the_content_security_policy(server, 
     page.locator("#result_list tbody a").first.click()
     expect(page.get_by_role("spinbutton", name="Max runs")).to_be_attached()
     page.goto(f"{server.url}/api/docs")
-    page.get_by_role(
-        "button", name=re.compile(r"^POST /api\W+account\W+tokens", re.I)
-    ).first.click()
+    page.locator('.opblock-post [data-path="/api/account/tokens"]').click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("evoweb_", **PATIENT)
