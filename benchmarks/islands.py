@@ -84,9 +84,7 @@ def koza() -> None:
         written, database, workers, wake_ups = (b - a for a, b in zip(before, load(), strict=True))
         peaks = ", ".join(f"{peak_megabytes(pid):.0f}" for pid in site.worker_pids())
     stretches = 64 * 3  # generation 0, then two of five generations
-    print(
-        f"640,000 circuits on 64 islands, 10 generations: {seconds:.0f} s; workers' peaks {peaks} MB"
-    )
+    print(f"640,000 circuits on 64 islands, 10 generations: {seconds:.0f} s; peaks {peaks} MB")
     print(
         f"For each stretch: {run['seconds'] / stretches:.3f} s of evolution in "
         f"{workers / stretches:.3f} s of a worker; {database / stretches:.3f} s of PostgreSQL, "
