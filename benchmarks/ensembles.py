@@ -59,7 +59,7 @@ def peers(method: str, members: int, depth: int | None) -> tuple[Any, Any]:
 
 def compare(name: str, data: tuple[Any, Any], method: str, members: int, depth: int | None) -> None:
     table, repeat = table_of(*data), 3 if len(data[1]) < 10_000 else 1
-    learner = {"name": "tree", "max_depth": depth, "min_leaf": 1}
+    learner = {"name": "tree", "max_depth": depth, "min_leaf": 1, "pruned": False}
     spec = {"method": method, "members": members, "learner": learner, "validation": "none"}
     result, (peer, light) = engine.run(spec | {"seed": 0}, table), peers(method, members, depth)
     fit = seconds(lambda: engine.run(result.spec, table), 3)

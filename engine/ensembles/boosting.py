@@ -19,7 +19,8 @@ from engine.ensembles.spec import AnyLearner, EnsembleSpec, cost_of, learner_fie
 from engine.kernels import kernel
 from engine.models.rules import Rule, Vote, add_votes, winners
 
-BOOSTED_TREE = Tree(max_depth=12, min_leaf=2)  # a tree without limits is perfect, and ends the run
+_DEPTH = 12  # a tree without limits is soon perfect, which ends the run
+BOOSTED_TREE = Tree(max_depth=_DEPTH, min_leaf=3, pruned=True)
 MARGIN_BINS, HARDEST_ROWS = 40, 10
 _LEAST_WEIGHT = 1e-30  # a row must not underflow to 0, where a mistake on it would not count
 
@@ -151,7 +152,10 @@ class AdaBoost(EnsembleSpec):
 
     @classmethod
     def defaults(cls, raw: dict[str, Any], table: Outline | None) -> dict[str, Any]:
-        return super().defaults(raw, table) | {"learner": BOOSTED_TREE.model_dump()}
+        learner, given = BOOSTED_TREE.model_dump(), raw.get("learner")
+        if isinstance(given, dict):  # pruning would cut a shallow tree to a leaf, and end the run
+            learner["pruned"] = given.get("max_depth", _DEPTH) == _DEPTH
+        return super().defaults(raw, table) | {"learner": learner}
 
     @property
     def rounds(self) -> int:

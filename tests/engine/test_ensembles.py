@@ -159,6 +159,14 @@ def test_a_large_tree_routes_as_its_plain_export_does_and_its_top_comes_first():
     assert lefts[:31] == list(range(1, 63, 2))
 
 
+def test_boosting_prunes_its_default_tree_but_not_one_of_a_chosen_depth():
+    table = mixed(classes=2)
+    assert run("adaboost", table, members=1).spec["learner"]["pruned"]
+    shallow = run("adaboost", table, learner={"name": "tree", "max_depth": 1})
+    assert not shallow.spec["learner"]["pruned"]
+    assert shallow.summary["members"] == 50
+
+
 def test_m1_repeats_the_textbook_rounds():
     table = table_of([1, 1, 1, 0, 0, 0, 1, 1, 1, 0], x=np.arange(10.0))
     result = run("adaboost", table, members=3, learner="stump", variant="m1", validation="none")
