@@ -64,13 +64,16 @@ class Encoding:
 
     def notices(self, cells: Cells) -> list[str]:
         """What in these rows the training rows never showed, and how it is treated."""
-        notices = []
+        notices, blanks = [], []
+        for name in self.columns:
+            if name not in self.with_blanks and (count := int(cells.blank(name).sum())):
+                blanks.append(repr(name) + (f" ({_rows(count)})" if cells.rows > 1 else ""))
+        if blanks:
+            notices.append(
+                f"Blank here, but never in training: {', '.join(blanks)}. "
+                "Trees follow their larger branch there; other learners assume a typical value."
+            )
         for name, known in self.columns.items():
-            if name not in self.with_blanks and (blanks := int(cells.blank(name).sum())):
-                notices.append(
-                    f"Column {name!r} is blank in {_rows(blanks)}, but never was in training. "
-                    "Trees follow their larger branch there; other learners assume a typical value."
-                )
             if known is not None:
                 counts = np.bincount(cells.values[name] + 1)[1:]
                 found = dict(zip(cells.categories[name], counts.tolist(), strict=False))

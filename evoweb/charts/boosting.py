@@ -33,7 +33,7 @@ class WeightedErrors(BoostingChart):
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         data = {name: column for name, column in data.items() if np.isfinite(column).any()}
-        y = d.axis("Error (share of weight or of rows)", tickformat=".0%", hoverformat=".1%")
+        y = d.axis("Error (share of weight or of rows)", tickformat=".1~%", hoverformat=".1%")
         return d.over_steps(d.lines(data, self.names), scene.step_name, y)
 
 

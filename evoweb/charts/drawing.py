@@ -138,6 +138,7 @@ def labelled_axis(title: str, labels: Iterable[object], **more: Any) -> dict[str
     texts = [plain(shortened(label, 24)) for label in labels]
     shown = np.arange(0, len(texts), -(-len(texts) // 26) or 1)
     ticks = {"tickvals": shown, "ticktext": [texts[index] for index in shown]}
+    ticks["ticklabeloverflow"] = "allow"  # or a long last label is dropped
     return axis(title, showgrid=False, zeroline=False, **ticks, **more)
 
 
