@@ -29,7 +29,7 @@ class SizePrice(Chart):
     unit = "size"
 
     def applies(self, result: Result) -> bool:
-        return super().applies(result) and _size_unit(result) == self.unit
+        return super().applies(result) and _size_unit(result) == "size"
 
     def data(self, scene: Scene) -> Data:
         terms, size = scene.history(*_terms("size")), scene.result.history["mean_size"]
@@ -129,7 +129,7 @@ class PredictedSize(Predicted):
     title, trait, unit = "Size: predicted against observed", "size", "Size"
 
     def applies(self, result: Result) -> bool:
-        return super().applies(result) and _size_unit(result) == self.unit
+        return super().applies(result) and _size_unit(result) == "size"
 
 
 class PairPrediction(Chart):
