@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -14,6 +15,9 @@ from django.utils import timezone
 
 from evoweb.fields import ExactJSONField
 from evoweb.versions import VERSION
+
+if TYPE_CHECKING:
+    from evoweb.experiments.models import Experiment
 
 
 class Status(models.TextChoices):
@@ -75,6 +79,8 @@ class Island(Leased):
     number = models.PositiveSmallIntegerField()
     orders = models.BinaryField()  # how far to go, and who arrives first
     log = models.BinaryField(null=True)  # the stretch's history, until the run has taken it in
+
+    experiment: Experiment  # its run's; set by whoever claims it
 
     class Meta:
         ordering = ["run_id", "number"]

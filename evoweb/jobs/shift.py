@@ -40,9 +40,20 @@ class Shift:
         while not self.must_stop():
             did_jobs = self.do_jobs()
             if work := turns.claim():
-                self.take(work)
+                self.serve(work)
             elif not did_jobs:
                 return
+
+    def serve(self, first: Run | Island) -> None:
+        """An experiment's turn is a length of time, so short runs get as much as a long one."""
+        turn_end = time.monotonic() + TURN_SECONDS
+        work: Run | Island | None = first
+        while work:
+            self.take(work)
+            self.do_jobs()
+            if self.must_stop() or time.monotonic() >= turn_end or turns.newcomer_waits():
+                return
+            work = turns.claim_from(first.experiment)
 
     def must_stop(self) -> bool:
         return self.stopping.is_set() or disk.nearly_full()

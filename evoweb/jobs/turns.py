@@ -32,16 +32,25 @@ def in_turn() -> QuerySet[Experiment]:
 def claim() -> Run | Island | None:
     # Other workers may be taking the last runs of the first few at this moment.
     for experiment in in_turn().defer("spec", "sweep")[:8]:
-        # Islands first, so that a batch finishes its runs rather than starting them all.
-        stretches = islands.waiting().filter(run__experiment=experiment)
-        if stretches.exists() and (island := leases.claim(stretches)):
+        if work := claim_from(experiment):
             record_turn(experiment.pk)
-            return island
-        if run := leases.claim(Run.objects.filter(experiment=experiment)):
-            run.experiment = experiment
-            record_turn(experiment.pk)
-            return run
+            return work
     return None
+
+
+def claim_from(experiment: Experiment) -> Run | Island | None:
+    # Islands first, so that a batch finishes its runs rather than starting them all.
+    stretches = islands.waiting().filter(run__experiment=experiment)
+    if stretches.exists() and (island := leases.claim(stretches)):
+        island.experiment = experiment
+        return island
+    if run := leases.claim(Run.objects.filter(experiment=experiment)):
+        run.experiment = experiment
+    return run
+
+
+def newcomer_waits() -> bool:
+    return waiting_experiments().filter(served=None).exists()
 
 
 def record_turn(experiment: UUID) -> None:

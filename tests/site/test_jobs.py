@@ -132,3 +132,10 @@ def test_a_live_reader_sees_the_whole_history_while_chunks_are_merged(
         result = stored.result(earlier[9])
     assert result.steps == range(10)
     assert np.all(np.diff(result.seconds) >= 0)
+
+
+def test_short_runs_get_a_whole_turn_beside_another_experiment(owner, outsider):
+    batch, other = actions.create(owner, SMALL, replicates=5), actions.create(outsider, SMALL)
+    turns.record_turn(other.pk)
+    shift.Shift().serve(turns.claim())
+    assert (batch.run_counts(), other.status) == ({"finished": 5}, "queued")
