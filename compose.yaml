@@ -43,7 +43,8 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
-    command: [postgres, -c, max_connections=300, -c, max_wal_size=4GB]
+    # The default compression costs the server more than evolving an island costs a worker.
+    command: [postgres, -c, max_connections=300, -c, max_wal_size=4GB, -c, default_toast_compression=lz4]
     environment:
       POSTGRES_USER: evoweb
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

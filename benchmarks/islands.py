@@ -32,6 +32,8 @@ def lab(workers: int) -> Iterator[tuple[Server, Postgres, Redis]]:
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as database:
         postgres, redis = Postgres(Path(database)), Redis(home)
         urls = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+        with psycopg.connect(urls["DATABASE_URL"]) as connection:  # as in compose.yaml
+            connection.execute("ALTER ROLE evoweb SET default_toast_compression = lz4")
         site = Server(Path(home), workers, EVOWEB_WARM_UP="false", **urls)
         try:
             timed_run(site.start(), WARMING)

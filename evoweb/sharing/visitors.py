@@ -40,6 +40,8 @@ def rationed(request: HttpRequest, respond: Callable[[], HttpResponseBase]) -> H
     visitor = str(request.user.pk or request.META.get("REMOTE_ADDR"))
     if (left := _spend(visitor, 0)) < 0:
         return _come_back_in(-left / SHARE)
+    if request.user.is_authenticated:  # a class that opens one link should wait, not be refused
+        return _in_turn(visitor, respond)
     if not _admitted.acquire(blocking=False):
         return _come_back_in(1)
     try:
