@@ -24,13 +24,13 @@ class Schema:
 
 
 def gene_table(schemata: list[Schema]) -> np.ndarray:
-    """A row (schema, place in it, locus, value) for every defined bit."""
+    """A row (schema, place in it, locus, value) for every defined bit, in order of locus."""
     genes = [
         (index, place, locus, value)
         for index, schema in enumerate(schemata)
         for place, (locus, value) in enumerate(zip(schema.loci, schema.values, strict=True))
     ]
-    return np.array(genes, np.int64).reshape(-1, 4)
+    return np.array(sorted(genes, key=lambda gene: gene[2]), np.int64).reshape(-1, 4)
 
 
 @kernel
@@ -51,9 +51,8 @@ def mismatches(strings: np.ndarray, genes: np.ndarray, schemata: int) -> np.ndar
 
 
 @kernel
-def membership(strings: np.ndarray, genes: np.ndarray, schemata: int) -> np.ndarray:
+def membership(wrong: np.ndarray) -> np.ndarray:
     """(schemata, strings): 1.0 for an instance, as a trait for Price's equation."""
-    wrong = mismatches(strings, genes, schemata)
     member = np.empty(wrong.shape)
     for schema in range(len(wrong)):
         for row in range(wrong.shape[1]):

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from engine.analysis.price import TERMS
+from engine.analysis.price import TERMS, price_terms
 from engine.analysis.schema import Schema, census, gene_table, match_chance, membership, mismatches
 from engine.evolution.lineage import Generation
 from engine.evolution.spec import EvolutionSpec
 from engine.genomes.bit_crossover import Uniform
 from engine.genomes.bit_strings import BitStrings
 from engine.instruments.base import Cadence, Instrument, Transition
-from engine.instruments.price import observed_terms
 from engine.kernels import kernel
 
 MEASURES = (
@@ -54,28 +53,59 @@ class Schemata(Instrument):
         self.mask_starts = np.cumsum([0, *map(len, patterns)])
 
     def measure(self, generation: Generation, step: Transition | None, out: np.ndarray) -> None:
-        values = out.reshape(self.count, -1)
-        member = membership(generation.genomes, self.genes, self.count)
-        census(member, generation.fitness, values)
-        if step is not None:
-            self._explain(step, member, values)
-
-    def _explain(self, step: Transition, member: np.ndarray, values: np.ndarray) -> None:
-        brood, genes, count = step.brood, self.genes, self.count
-        before = membership(step.before.genomes, genes, count)
-        crossed = membership(brood.crossed, genes, count)
-        mutated = member if self.children_all_survive else membership(brood.mutated, genes, count)
-        values[:, 7:] = observed_terms(step, before, crossed, mutated, mutated)[:, :4]
+        values, genes = out.reshape(self.count, -1), self.genes
+        member = _count(generation.genomes, generation.fitness, genes, values)
+        if step is None:
+            return
+        brood, chances = step.brood, step.odds.chances
+        if not self.children_all_survive:
+            member = membership(mismatches(brood.mutated, genes, self.count))
+        wrong = _explain(
+            step.before.genomes, brood.crossed, member, genes,
+            brood.parents, step.survivors, brood.kept, chances, values,
+        )  # fmt: skip
         # The theorem speaks of the children; it has nothing to say once they must also compete.
         if self.children_all_survive:
-            wrong = mismatches(step.before.genomes, genes, count)
-            due = np.array([cadence.due(step.before.index + 1) for cadence in self.cadences])
+            due = np.array([cadence.due(generation.index) for cadence in self.cadences])
             _predict(
-                wrong, step.odds.chances, brood.parents, brood.kept, self.crossed_share,
+                wrong, chances, brood.parents, brood.kept, self.crossed_share,
                 self.crossover_factors, self.orders, self.repair,
-                self.masks, self.mask_chances, self.mask_starts,
-                due, values,
+                self.masks, self.mask_chances, self.mask_starts, due, values,
             )  # fmt: skip
+
+
+@kernel
+def _count(
+    strings: np.ndarray, fitness: np.ndarray, genes: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    member = membership(mismatches(strings, genes, len(values)))
+    census(member, fitness, values)
+    return member
+
+
+@kernel
+def _explain(
+    before: np.ndarray,
+    crossed: np.ndarray,
+    mutated_member: np.ndarray,
+    genes: np.ndarray,
+    parents: np.ndarray,
+    survivors: np.ndarray,
+    kept: int,
+    chances: np.ndarray,
+    values: np.ndarray,
+) -> np.ndarray:
+    """Write Price's terms for membership, and give the parents' mismatches."""
+    wrong = mismatches(before, genes, len(values))
+    crossed_member = membership(mismatches(crossed, genes, len(values)))
+    terms = price_terms(
+        membership(wrong), parents, crossed_member, mutated_member, mutated_member,
+        survivors, kept, chances,
+    )  # fmt: skip
+    for schema in range(len(values)):
+        for term in range(4):
+            values[schema, 7 + term] = terms[schema, term]
+    return wrong
 
 
 def _cadence(population: int, order: int, masks: int) -> Cadence:
