@@ -4,7 +4,8 @@ import numpy as np
 
 from engine.kernels import kernel, popcount
 
-_LOW_BITS = np.uint64(0x0101010101010101)
+_EACH_NIBBLE = np.uint64(0x1111111111111111)
+_LOW_NIBBLES = np.uint64(0x0F0F0F0F0F0F0F0F)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -12,21 +13,27 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def mean_distance(strings: np.ndarray) -> float:
     """The mean Hamming distance between two different individuals, from each locus's count."""
     size, words = strings.shape
-    ones, lanes = np.zeros((words, 64), np.int64), np.empty(8, np.uint64)
-    # Eight loci are counted at once in the bytes of a word, which overflow after 255 strings.
-    column = np.empty(255, np.uint64)
-    for start in range(0, size, 255):
-        count = min(255, size - start)
-        for word in range(words):
-            for i in range(count):
-                column[i] = strings[start + i, word]
+    # Several strings side by side make a line long enough to vectorise.
+    flat, width = strings.ravel(), words * max(1, min(128 // words, size // 60))
+    nibbles, octets = np.zeros((4, width), np.uint64), np.zeros((8, width), np.uint64)
+    ones, lines = np.zeros((words, 64), np.int64), (len(flat) + width - 1) // width
+    for line in range(1, lines + 1):
+        start = np.uint64((line - 1) * width)
+        for shift in range(4):  # 16 loci are counted at once, in counters that hold 15
+            for k in range(np.uint64(min(width, len(flat) - (line - 1) * width))):
+                nibbles[shift, k] += flat[start + k] >> np.uint64(shift) & _EACH_NIBBLE
+        if line % 15 == 0 or line == lines:
             for shift in range(8):
-                total = np.uint64(0)
-                for i in range(count):
-                    total += (column[i] >> np.uint64(shift)) & _LOW_BITS
-                lanes[shift] = total
-            for locus in range(64):
-                ones[word, locus] += np.int64(lanes[locus & 7] >> np.uint64(locus & 56)) & 255
+                for k in range(np.uint64(width)):
+                    octets[shift, k] += nibbles[shift & 3, k] >> np.uint64(shift & 4) & _LOW_NIBBLES
+            nibbles.fill(0)
+        if line % 255 == 0 or line == lines:
+            for place in range(width):
+                word = place % words
+                for locus in range(64):
+                    count = octets[locus & 7, place] >> np.uint64(locus & 56)
+                    ones[word, locus] += np.int64(count) & 255
+            octets.fill(0)
     differing = 0
     for set_in in ones.ravel():
         differing += set_in * (size - set_in)

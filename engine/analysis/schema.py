@@ -74,23 +74,31 @@ def match_chance(
     It finds the distribution of a child's mismatches before mutation; `repair[k]` is the chance
     that mutation mends exactly k. With no masks, crossover is uniform.
     """
-    first = first_equal(wrong)
-    kinds, weights, place, count = np.empty_like(wrong), np.zeros(len(wrong)), first.copy(), 0
-    for i in range(len(wrong)):
-        if first[i] == i:
-            kinds[count], place[i] = wrong[i], count
-            count += 1
-        weights[place[first[i]]] += chances[i]
-    kinds, weights = kinds[:count], weights[:count]
-
+    kinds, weights = _kinds(wrong, chances, len(repair) - 1)
     copied = 0.0
-    for kind in range(count):
+    for kind in range(len(kinds)):
         copied += weights[kind] * repair[popcount(kinds[kind])]
     if len(masks):
         crossed = _after_masks(kinds, weights, masks, mask_chances, repair)
     else:
         crossed = _after_uniform(kinds, weights, repair)
     return (1 - crossed_share) * copied + crossed_share * crossed
+
+
+@kernel
+def _kinds(wrong: np.ndarray, chances: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct patterns of mismatches, and the chance of drawing each."""
+    few = 2.0**order <= len(wrong)  # then a pattern is its own place, and needs no hashing
+    places = wrong.view(np.int64) if few else first_equal(wrong)
+    kinds, weights = np.empty_like(wrong), np.zeros(1 << order if few else len(wrong))
+    for i in range(len(wrong)):
+        weights[places[i]] += chances[i]
+    count = 0
+    for place in range(len(weights)):
+        if weights[place] > 0:
+            kinds[count], weights[count] = np.uint64(place) if few else wrong[place], weights[place]
+            count += 1
+    return kinds[:count], weights[:count]
 
 
 @kernel

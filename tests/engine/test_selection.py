@@ -81,11 +81,13 @@ def test_the_fittest_are_chosen_with_ties_to_the_lower_index(fitness, count):
     assert list(fittest(fitness, count)) == sorted(np.argsort(-fitness, kind="stable")[:count])
 
 
-@pytest.mark.parametrize(("size", "length"), [(2, 1), (40, 3), (255, 64), (600, 65), (30, 200)])
+@pytest.mark.parametrize(
+    ("size", "length"), [(2, 1), (40, 3), (255, 64), (601, 65), (30, 200), (300, 4200)]
+)
 def test_diversity_crowding_and_niches_equal_their_definitions(size, length):
     random = np.random.default_rng(size)
     bits = (random.random((size, length)) < 0.97)[random.integers(size, size=size)]
-    distances = (bits[:, None] != bits[None]).sum(axis=2)
+    distances = np.array([(row != bits).sum(axis=1) for row in bits])
     strings = pack_bits(bits)
     assert mean_distance(strings) == pytest.approx(distances.sum() / (2 * math.comb(size, 2)))
     assert largest_clone_share(strings) == (distances == 0).sum(axis=1).max() / size

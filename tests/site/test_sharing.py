@@ -3,7 +3,7 @@ import re
 import threading
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.http import HttpResponse
 from django.test import Client, RequestFactory
 
@@ -184,9 +184,9 @@ def test_a_visitor_who_has_used_their_time_waits_and_nobody_else(experiment, own
     assert owner_client.get(experiment.get_absolute_url()).status_code == 200
 
 
-def test_visitors_never_hold_more_than_their_share_of_threads(owner):
+def test_visitors_never_hold_more_than_their_share_of_threads():
     request, go, statuses = RequestFactory().get("/"), threading.Event(), []
-    request.user, turned_away = owner, threading.Semaphore(0)
+    request.user, turned_away = AnonymousUser(), threading.Semaphore(0)
 
     def visit():
         reply = visitors.rationed(request, lambda: go.wait() and HttpResponse())
