@@ -42,6 +42,14 @@ class Scene:
         return self.result.at(self.step)
 
     @property
+    def delegates_note(self) -> str:
+        """For a run spread over workers that kept only the fittest of each island."""
+        spec = self.result.spec
+        if not spec.get("islands") or (kept := len(self.at.fitness)) == spec["population"]:
+            return ""
+        return f"Only the fittest of each island were kept: {kept:,} of {spec['population']:,}."
+
+    @property
     def step_name(self) -> str:
         return self.result.settings.step_name
 
@@ -76,7 +84,11 @@ class Chart(ABC):
     def draw(self, data: Data, scene: Scene) -> Figure: ...
 
     def figure(self, scene: Scene) -> Figure:
-        return self.draw(self.data(scene), scene)
+        figure = self.draw(self.data(scene), scene)
+        if "step" in self.follows and scene.delegates_note:
+            meta = figure["layout"].setdefault("meta", {})
+            meta["note"] = f"{meta.get('note', '')} {scene.delegates_note}".strip()
+        return figure
 
     @property
     def mathml(self) -> list[str]:

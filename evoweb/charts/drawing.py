@@ -168,7 +168,9 @@ def heatmap(matrix: np.ndarray, unit: str, **more: Any) -> Trace:
         "shape": ", ".join(map(str, cells.shape)),
     }
     colorbar = {"title": {"text": plain(unit), "side": "right"}, "thickness": 10, "outlinewidth": 0}
-    look = {"colorscale": "Viridis", "colorbar": colorbar, "hoverongaps": False}
+    look: Trace = {"colorscale": "Viridis", "colorbar": colorbar, "hoverongaps": False}
+    if "zmin" in more:  # Plotly ignores one end of the scale without the other
+        look["zmax"] = max(float(np.nanmax(cells, initial=0)), more["zmin"] + 1e-6)
     return {"type": "heatmap", "z": z, "name": ""} | look | more
 
 

@@ -32,7 +32,9 @@ class GenePool(Chart):
         order = _fittest_first(scene)
         shown = order if scene.complete else order[d.spread(len(order), MAX_PICTURE_ROWS)]
         bits = scene.at.bits(shown, None if scene.complete else MAX_PICTURE_LOCI)
-        return d.matrix_data("individual", shown, map(str, range(1, bits.shape[1] + 1)), bits)
+        return d.matrix_data(
+            "individual", scene.at.places[shown], map(str, range(1, bits.shape[1] + 1)), bits
+        )
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         _, bits = d.matrix_of(data)
@@ -57,6 +59,7 @@ class Individuals(Chart):
     needs, follows, wide = ("best_fitness",), ("step",), True
     headings = {
         "individual": "No.",
+        "island": "Island",
         "fitness": "Fitness",
         "origin": "Origin",
         "parent_1": "Parent 1",
@@ -70,7 +73,10 @@ class Individuals(Chart):
         view = scene.at
         order = _fittest_first(scene)[: None if scene.complete else d.MAX_TABLE_ROWS]
         origins = [view.origins[i] + (" + mutation" if view.mutated[i] else "") for i in order]
-        data = {"individual": order, "fitness": view.fitness[order], "origin": np.array(origins)}
+        data = {"individual": view.places[order]}
+        if view.islands is not None:
+            data["island"] = view.islands[order].astype(int) + 1
+        data |= {"fitness": view.fitness[order], "origin": np.array(origins)}
         for side in range(2) if view.generation else ():
             data[f"parent_{side + 1}"] = view.parents[order, side]
             data[f"parent_{side + 1}_fitness"] = view.parent_fitness[order, side]
@@ -131,6 +137,8 @@ class Offspring(Chart):
     def draw(self, data: Data, scene: Scene) -> Figure:
         if scene.at.generation == 0:
             return d.nothing("Generation 0 was drawn at random, and has no parents.")
+        if scene.delegates_note:
+            return d.nothing("Children cannot be counted, because most of them were not kept.")
         shown = np.union1d(d.spread(len(data["parent"]), 2 * MAX_DOTS), data["offspring"].argmax())
         x, children = data["fitness"][shown], data["offspring"][shown]
         trace = d.points(x, children, "", d.BLUE, size=7, opacity=0.5)

@@ -3,6 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+import engine
+from engine.islands import archipelago
+from evoweb import charts
 from evoweb.experiments import actions, stored
 from evoweb.jobs import islands, leases, turns
 from evoweb.jobs.models import Island, IslandPopulation
@@ -102,3 +105,17 @@ def test_islands_take_turns_with_other_users(experiment, outsider):
     take(2)
     theirs = actions.create(outsider, SMALL)
     assert turns.claim() == only_run(theirs)
+
+
+def test_pages_say_so_where_only_the_fittest_of_each_island_were_kept(
+    experiment, work, monkeypatch
+):
+    monkeypatch.setattr(archipelago, "DELEGATES", 9)
+    work()
+    result, whole = stored.result(only_run(experiment)), engine.run(SPEC).at(8)
+    listed = charts.data(result, "individuals", 8)
+    assert list(listed["genome"]) == [whole.genomes[i] for i in listed["individual"]]
+    assert list(listed["island"]) == list(whole.islands[listed["individual"]] + 1)
+    for name, chart in charts.available(result).items():
+        note = chart.figure(charts.Scene(result, 8))["layout"]["meta"]["note"]
+        assert ("kept: 9 of 61" in note) == ("step" in chart.follows), name
