@@ -1,12 +1,14 @@
 """The Celery application. Its one task is in evoweb.jobs.worker."""
 
 import os
+from contextlib import suppress
 from queue import Empty
 from typing import Any
 
 from celery import Celery
 from kombu.transport import TRANSPORT_ALIASES, sqlalchemy
 from kombu.utils.json import loads
+from sqlalchemy.exc import OperationalError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
 
@@ -14,7 +16,8 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
 class EmbeddedChannel(sqlalchemy.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         """Kombu's own takes the write lock at every poll, and never deletes a message."""
-        with self.session.get_bind().begin() as database:
+        # On a full disk the message waits; an error would have Celery reconnect without pause.
+        with suppress(OperationalError), self.session.get_bind().begin() as database:
             query = database.exec_driver_sql
             oldest = query("SELECT id, payload FROM kombu_message ORDER BY id LIMIT 1").first()
             if oldest and query("DELETE FROM kombu_message WHERE id = ?", (oldest.id,)).rowcount:
