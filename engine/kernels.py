@@ -21,11 +21,17 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def inner_kernel(function: Function) -> Function:
-    """A helper that only kernels call, and that allocates nothing, so calling it costs nothing."""
-    options: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    options["no_cfunc_wrapper"] = True
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+def inner(*liberties: str, inline: bool = False) -> Callable[[Function], Function]:
+    """For a helper that only kernels call and that allocates nothing.
+
+    It then counts no references, which would cost more than the work on a small tree.
+    `liberties` are LLVM's fast-math flags.
+    """
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", fastmath=set(liberties), forceinline=inline, **options)
+
+
+inner_kernel = inner(inline=True)
 
 
 @intrinsic

@@ -32,8 +32,7 @@ from engine.circuits.network import (
     pop_lowest,
 )
 from engine.circuits.tidying import tidy
-from engine.genomes.programs.nodes import inner
-from engine.kernels import inner_kernel, kernel
+from engine.kernels import inner, inner_kernel, kernel
 
 _ZEROS, _PIVOT, _FIRST_EDGE = 0, 1, 2
 _ROWS = 6 * MAX_NODES  # a tree grows a sparse network, which has far fewer edges than this

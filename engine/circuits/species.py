@@ -28,14 +28,13 @@ from engine.genomes.programs.nodes import (
     as_float,
     as_word,
     constant_of,
-    inner,
     make_node,
     symbol_of,
 )
 from engine.genomes.programs.notation import Notation
 from engine.genomes.programs.settings import ProgramSettings
 from engine.genomes.programs.species import Programs
-from engine.kernels import kernel
+from engine.kernels import inner, kernel
 from engine.randomness import Stream
 
 # A repeat is drawn more often.

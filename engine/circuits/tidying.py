@@ -14,8 +14,7 @@ from engine.circuits.network import (
     neighbours,
     pop_lowest,
 )
-from engine.genomes.programs.nodes import inner
-from engine.kernels import inner_kernel
+from engine.kernels import inner, inner_kernel
 
 
 @inner()

@@ -12,13 +12,12 @@ from engine.genomes.programs.nodes import (
     adopt,
     append,
     fits,
-    inner,
     make_node,
     push,
     subtree_end,
     symbol_of,
 )
-from engine.kernels import kernel
+from engine.kernels import inner, kernel
 from engine.randomness import Stream, below, uniform
 from engine.settings import Registry, Settings
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.genomes.programs.nodes import ROOT, Grammar, inner, make_node, push, symbol_of
-from engine.kernels import kernel
+from engine.genomes.programs.nodes import ROOT, Grammar, make_node, push, symbol_of
+from engine.kernels import inner, kernel
 from engine.randomness import Stream, below, normal, uniform
 
 FUNCTION_CUTS = 0.9  # Koza's share; most nodes are leaves, and swapping those does little

@@ -15,13 +15,12 @@ from engine.genomes.programs.nodes import (
     append,
     constant_of,
     fits,
-    inner,
     make_node,
     push,
     subtree_end,
     symbol_of,
 )
-from engine.kernels import kernel
+from engine.kernels import inner, kernel
 from engine.randomness import Stream, below, normal, uniform
 from engine.settings import Registry, Settings
 

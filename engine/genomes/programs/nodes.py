@@ -4,27 +4,16 @@ A node is a float64 constant whose lowest 16 bits name its symbol, which leaves 
 11 digits and makes a subtree one run of words. Only the species reads the tail.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from engine.kernels import Function
+from engine.kernels import inner
 
 MAX_SYMBOLS = 2**16
 _SYMBOL = MAX_SYMBOLS - 1
 ROOT = 1
-
-
-def inner(*liberties: str, inline: bool = False) -> Callable[[Function], Function]:
-    """For a helper that only kernels call and that allocates nothing.
-
-    It then counts no references, which would cost more than the work on a small tree.
-    `liberties` are LLVM's fast-math flags.
-    """
-    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(error_model="numpy", fastmath=set(liberties), forceinline=inline, **options)
 
 
 class Grammar(NamedTuple):

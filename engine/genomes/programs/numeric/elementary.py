@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from engine.genomes.programs.nodes import as_float, as_word, inner
+from engine.genomes.programs.nodes import as_float, as_word
+from engine.kernels import inner
 
 MAX_EXPONENT = 700.0
 MAX_ANGLE = 1e6  # beyond it, a sine would be mostly rounding error

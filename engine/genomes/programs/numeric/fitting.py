@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.genomes.programs import functions as f
-from engine.genomes.programs.nodes import ROOT, as_float, as_word, inner, make_node, subtree_end
+from engine.genomes.programs.nodes import ROOT, as_float, as_word, make_node, subtree_end
 from engine.genomes.programs.numeric.least_squares import (
     block_count,
     gather,
@@ -34,7 +34,7 @@ from engine.genomes.programs.numeric.tape import (
     run_tape,
     write_tape,
 )
-from engine.kernels import kernel
+from engine.kernels import inner, kernel
 
 ERROR, PARENT_ERROR, READ_OUT = range(3)  # places in the tail
 LEAST_ERROR = 1e-20  # constants have 11 digits

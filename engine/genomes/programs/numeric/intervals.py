@@ -6,9 +6,9 @@ A program with a pole between two training rows would fit them and be wild on ne
 import math
 
 from engine.genomes.programs import functions as f
-from engine.genomes.programs.nodes import inner
 from engine.genomes.programs.numeric import elementary
 from engine.genomes.programs.numeric.elementary import MAX_ANGLE
+from engine.kernels import inner
 
 LARGEST = 1e100  # sums of squares stay finite
 UNDEFINED = (-math.inf, math.inf)

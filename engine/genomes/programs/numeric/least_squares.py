@@ -8,9 +8,9 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from engine.genomes.programs.nodes import inner
 from engine.genomes.programs.numeric.rows import BLOCK, Rows
 from engine.genomes.programs.numeric.tape import Tape, block_length, locate, run_tape
+from engine.kernels import inner
 
 COLLINEAR = 1e-11  # a vector with less than this share of itself left over adds nothing
 

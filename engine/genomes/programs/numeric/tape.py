@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.genomes.programs import functions as f
-from engine.genomes.programs.nodes import ROOT, constant_of, inner, symbol_of
+from engine.genomes.programs.nodes import ROOT, constant_of, symbol_of
 from engine.genomes.programs.numeric import elementary, intervals
 from engine.genomes.programs.numeric.rows import BLOCK, Rows
+from engine.kernels import inner
 
 MAX_NUDGES = 24  # constants tuned at once
 

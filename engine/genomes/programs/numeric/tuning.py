@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from engine.genomes.programs import functions as f
-from engine.genomes.programs.nodes import ROOT, as_float, constant_of, inner, make_node, symbol_of
+from engine.genomes.programs.nodes import ROOT, as_float, constant_of, make_node, symbol_of
 from engine.genomes.programs.numeric.fitting import (
     ERROR,
     LEAST_ERROR,
@@ -39,7 +39,7 @@ from engine.genomes.programs.numeric.tape import (
     Tape,
     write_tape,
 )
-from engine.kernels import kernel
+from engine.kernels import inner, kernel
 
 _LEAF, _TERM = range(2)  # of a nudge
 
