@@ -8,6 +8,8 @@ import numpy as np
 from engine.evolution.loop import Evolution
 from engine.islands.colony import Colony, unite
 
+_SELECTION = "price_selection"
+
 
 class Island:
     def __init__(self, process: Evolution, number: int, first_place: int) -> None:
@@ -15,7 +17,7 @@ class Island:
         self.process.island = number
         self.places = first_place + np.arange(process.spec.population)
         columns = process.columns
-        traits = [c.removeprefix("price_selection") for c in columns if "price_selection" in c[:15]]
+        traits = [name.removeprefix(_SELECTION) for name in columns if name.startswith(_SELECTION)]
         levels = {trait: _level(trait, columns, len(self.places)) for trait in traits}
         self.levels = {trait: level for trait, level in levels.items() if level}
         self.columns = [*columns, *(f"price_migration{trait}" for trait in self.levels)]

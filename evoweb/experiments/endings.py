@@ -1,9 +1,10 @@
 """The end-of-run work of a cancelled run, so that what it had learned can still be used."""
 
-from engine.records import pack, unpack
+from engine.records import pack
 from engine.runner import Runner
 from engine.spec import stored_spec
-from evoweb.experiments.models import Checkpoint, Ensemble, Run
+from evoweb.experiments.models import Ensemble, Run
+from evoweb.experiments.stored import checkpoint
 from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
 from evoweb.jobs.models import ACTIVE, Job
@@ -26,8 +27,7 @@ def _key(run: Run) -> str:
 
 def end_run(job: Job) -> None:
     run = Run.objects.get(pk=job.run_id or 0)
-    saved = unpack(Checkpoint.objects.get(run=run).data)
-    outcome = Runner(stored_spec(run.spec), table_of(run), saved).outcome(CANCELLED)
+    outcome = Runner(stored_spec(run.spec), table_of(run), checkpoint(run)).outcome(CANCELLED)
     report, model = pack(outcome.report), pack(outcome.model) if outcome.model else None
     with background.committing(job):
         Run.objects.filter(pk=run.pk).update(summary=outcome.summary)

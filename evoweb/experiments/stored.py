@@ -14,7 +14,7 @@ from engine.result import NotKept, Result
 from engine.spec import stored_spec
 from evoweb.audience import audience
 from evoweb.experiments.history import read_history
-from evoweb.experiments.models import Ensemble, Population, Run
+from evoweb.experiments.models import Checkpoint, Ensemble, Population, Run
 
 
 def result(run: Run) -> Result | None:
@@ -30,6 +30,11 @@ def kept_steps(run: Run) -> list[int]:
 def model_file(run: Run) -> bytes | None:
     data = Ensemble.objects.filter(run=run).values_list("model", flat=True).first()
     return None if data is None else bytes(data)
+
+
+def checkpoint(run: Run) -> Record | None:
+    """Where a runner goes on from. None until the run's first commit."""
+    return None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
 
 
 def _indices(run: Run, **only: bool) -> list[int]:

@@ -18,7 +18,8 @@ from engine.islands.relay import Relay, sail
 from engine.records import Record, pack, unpack
 from engine.runner import Slice
 from engine.spec import stored_spec
-from evoweb.experiments.models import Checkpoint, Run
+from evoweb.experiments.models import Run
+from evoweb.experiments.stored import checkpoint
 from evoweb.experiments.tables import outline_of, table_of
 from evoweb.jobs import leases
 from evoweb.jobs.commits import commit
@@ -55,8 +56,7 @@ def coordinate(run: Run) -> None:
     """Take in what the islands have done, and set them going again."""
     if run.islands.exclude(status=Status.FINISHED).exists():  # resumed or retried in mid-stretch
         return _park(run, [])
-    saved = None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
-    relay = Relay(stored_spec(run.spec), table_of(run), saved)
+    relay = Relay(stored_spec(run.spec), table_of(run), checkpoint(run))
     logs = [unpack(log) for log in run.islands.values_list("log", flat=True) if log is not None]
     done = relay.absorb(logs) if logs else Slice({}, np.empty(0), {})
     orders = [] if relay.stop_reason else relay.orders()

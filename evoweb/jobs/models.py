@@ -53,7 +53,7 @@ class Leased(models.Model):
 
 
 class Job(Leased):
-    """Work that someone is waiting for, other than a run: a replay, or reading a large table."""
+    """Work that someone is waiting for, other than a run: a replay, or a cancelled run's model."""
 
     owner = models.ForeignKey(User, models.CASCADE)
     run = models.ForeignKey("experiments.Run", models.CASCADE, null=True, related_name="jobs")

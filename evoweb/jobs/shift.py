@@ -11,10 +11,10 @@ from django.db import InterfaceError, OperationalError
 
 from engine.errors import InputError
 from engine.kernels import computing_time
-from engine.records import unpack
 from engine.runner import Runner, Slice
 from engine.spec import stored_spec
-from evoweb.experiments.models import Checkpoint, Run
+from evoweb.experiments.models import Run
+from evoweb.experiments.stored import checkpoint
 from evoweb.experiments.tables import table_of
 from evoweb.jobs import background, islands, leases, turns
 from evoweb.jobs.commits import commit
@@ -120,8 +120,7 @@ class Turn:
     def __init__(self, shift: Shift, run: Run) -> None:
         began = computing_time()
         self.shift, self.run = shift, run
-        saved = None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
-        self.runner = Runner(stored_spec(run.spec), table_of(run), saved)
+        self.runner = Runner(stored_spec(run.spec), table_of(run), checkpoint(run))
         loading = computing_time() - began
         self.fair_end = time.monotonic() + max(TURN_SECONDS, WORK_PER_OVERHEAD * loading)
         # An early commit is for the first chart. Most of what it stores is thinned out again.
