@@ -19,6 +19,7 @@ Column: TypeAlias = pa.ChunkedArray
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 HEAD = 120  # the rows that a file's layout is judged by
+MOST_EXAMPLES = 50
 
 
 @dataclass
@@ -82,6 +83,15 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
 
 
 @dataclass
+class LeftOut:
+    """Rows below the header that are no data, all for one reason."""
+
+    lines: np.ndarray
+    reason: str
+    examples: list[str]  # the text of the first few
+
+
+@dataclass
 class Cells:
     columns: dict[str, Column]
     lines: np.ndarray  # where each row stands in the file, for messages
@@ -91,9 +101,29 @@ class Cells:
     separator: str = ""
     notices: list[str] = field(default_factory=list)
     layout: dict[str, object] = field(default_factory=dict)  # what was worked out, for the preview
+    left_out: list[LeftOut] = field(default_factory=list)
+    written: Grid | None = None  # of a text file or sheet to predict for: every row, untouched
 
     def place(self, row: int) -> str:
         return f"{self.row_word} {self.lines[row]}"
+
+    def leave_out(self, rows: np.ndarray, reason: str) -> None:
+        """Drop the rows of a mask, and say so."""
+        if not rows.any():
+            return
+        first = np.flatnonzero(rows)[:MOST_EXAMPLES]
+        shown = [c.take(first).to_pylist() for c in islice(self.columns.values(), 12)]
+        texts = [
+            ", ".join(str(cell) for cell in row if cell not in ("", None))[:200]
+            for row in zip(*shown, strict=True)
+        ]
+        self.left_out.append(LeftOut(self.lines[rows], reason, texts))
+        count, place = rows.sum(), self.place(first[0])
+        which = place if count == 1 else f"{count:,} {self.row_word}s, first {place}"
+        self.notices.append(f"Left out {which} ({reason}): {texts[0][:60]!r}.")
+        self.lines, kept = self.lines[~rows], pa.array(~rows)
+        for name, column in self.columns.items():
+            self.columns[name] = column.filter(kept)
 
 
 def default_name(index: int) -> str:

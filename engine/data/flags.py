@@ -6,7 +6,7 @@ from typing import Any
 from engine.data.options import ReadOptions
 from engine.errors import InputError
 
-FLAGS = [name for name in ReadOptions.model_fields if name not in ("target", "types")]
+FLAGS = [name for name in ReadOptions.model_fields if name not in ("target", "types", "rows")]
 
 
 def add_reading_flags(parser: ArgumentParser, for_training: bool = True) -> None:

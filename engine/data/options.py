@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from engine.data.table import Task
 from engine.errors import InputError
@@ -13,6 +13,9 @@ from engine.settings import Settings, suggest
 from engine.spec import naming_the_field
 
 ColumnType = Literal["number", "category", "ignore"]
+RowRange = Annotated[  # 7, or 10-20
+    str, Field(pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$"), BeforeValidator(lambda key: str(key))
+]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
 
@@ -23,6 +26,9 @@ class ReadOptions(Settings):
     target: str | None = Field(None, description="The column to predict.")
     task: Task | None = Field(None, description="Predict a class or a number.")
     types: dict[str, ColumnType] = Field({}, description="Types of columns, by name.")
+    rows: dict[RowRange, Literal["skip", "keep"]] = Field(
+        {}, description="Rows to leave out or to keep, by their numbers in the file."
+    )
     sheet: str | None = Field(None, description="The sheet of a workbook, or the file in a zip.")
     header: int | None = Field(
         None, ge=0, le=100, description="The line that holds the column names; 0 if none does."

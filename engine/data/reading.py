@@ -47,6 +47,7 @@ def build_table(cells: Cells, options: ReadOptions) -> Table:
     target = target or default_target(columns, set_aside)
     if options.task == "regression" and isinstance(columns[target], pd.Categorical):
         columns[target] = type_column(cells, numbers, target, "number")
+    row_numbers = cells.lines[~pd.isna(columns[target])]
     _drop_rows_without(target, cells, columns)
     task = options.task or ("regression" if types.get(target) == "number" else None)
     columns[target] = as_target(cells, target, columns[target], task)
@@ -62,7 +63,7 @@ def build_table(cells: Cells, options: ReadOptions) -> Table:
     notices = cells.notices[:MOST_NOTICES]
     if more := len(cells.notices) - len(notices):
         notices.append(f"There are {more:,} more notices like these.")
-    return Table(pd.DataFrame(columns), target, set_aside, notices)
+    return Table(pd.DataFrame(columns), target, set_aside, notices, row_numbers=row_numbers)
 
 
 def _check_shape(cells: Cells) -> None:

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 from engine.data.table import Table
 
 FORMAT = 1
+ROW_STEPS = ""  # a name that no column has; the steps between row numbers compress to nothing
 
 
 def table_to_bytes(table: Table) -> bytes:
@@ -19,6 +21,8 @@ def table_to_bytes(table: Table) -> bytes:
             categories[name] = column.cat.categories.tolist()
             column = column.cat.codes
         columns[name] = column.to_numpy()
+    if table.row_numbers is not None:
+        columns[ROW_STEPS] = np.diff(table.row_numbers, prepend=0)
     about = {
         "format": FORMAT,
         "target": table.target,
@@ -41,6 +45,13 @@ def table_from_bytes(data: bytes | memoryview) -> Table:
         if categories is not None:
             values = pd.Categorical.from_codes(values, categories)
         columns[name] = values
-    table = Table(pd.DataFrame(columns), about["target"], about["set_aside"], about["notices"])
+    numbers = np.cumsum(columns.pop(ROW_STEPS)) if ROW_STEPS in columns else None
+    table = Table(
+        pd.DataFrame(columns),
+        about["target"],
+        about["set_aside"],
+        about["notices"],
+        row_numbers=numbers,
+    )
     pa.default_memory_pool().release_unused()
     return table

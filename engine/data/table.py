@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 Task = Literal["classification", "regression"]
@@ -38,6 +39,9 @@ class Table:
     set_aside: dict[str, str] = field(default_factory=dict)  # column of the frame -> the reason
     notices: list[str] = field(default_factory=list)  # what the reader dropped, assumed or saw
     test: Table | None = None  # scored in place of a split
+    # Each row's number in its file, as an editor or a spreadsheet shows it. A DataFrame's rows
+    # count from 1. None for built-in tables, and for those that 0.1.0 stored.
+    row_numbers: np.ndarray | None = None
 
     @property
     def task(self) -> Task:

@@ -170,3 +170,10 @@ def test_a_long_list_of_arff_labels_may_hold_spaces_and_apostrophes():
     labels = ",".join(f"kind{n}" for n in range(100)) + ",sea lion,o'clock"
     text = f"@attribute x real\n@attribute y {{{labels}}}\n@data\n1,sea lion\n2,o'clock\n"
     assert engine.read_table(text.encode()).frame["y"].tolist() == ["sea lion", "o'clock"]
+
+
+def test_each_row_carries_its_number_in_the_file_through_storage():
+    text = b"Trial\n\nx,y\n1.5,a\n\n2.5,?\n0.5,b\n4.5,a\n"
+    for source, numbers in (text, [4, 7, 8]), (workbook(data=[[], *ROWS[:4]]), [3, 4, 5]):
+        stored = table_from_bytes(table_to_bytes(engine.read_table(source)))
+        assert stored.row_numbers.tolist() == numbers
