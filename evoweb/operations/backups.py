@@ -5,7 +5,6 @@ date.
 """
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +23,7 @@ from evoweb.datasets.models import Dataset
 from evoweb.experiments.models import Experiment
 from evoweb.home import private_file
 from evoweb.operations.upgrades import is_from_a_newer_version
+from evoweb.scratch import scratch_folder
 
 BACKUP = "backup"
 NOT_COPIED = {"jobs.Site", "jobs.Worker", "sessions.Session"}  # of one installation, at one time
@@ -33,8 +33,8 @@ def back_up(path: Path) -> None:
     """One consistent moment of a site that may be at work. The file appears whole or not at all."""
     if path.exists():
         raise InputError(f"{path} exists already. Choose a new name.")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as folder:
-        draft = private_file(Path(folder) / path.name)
+    with scratch_folder(path.parent) as folder:
+        draft = private_file(folder / path.name)
         with _opened(draft):
             call_command("migrate", database=BACKUP, verbosity=0, skip_checks=True)
             with _snapshot():
@@ -49,12 +49,10 @@ def restore(path: Path) -> None:
             "EVOWEB_HOME, or into an empty database named by DATABASE_URL."
         )
     # Migrating changes a database, and the backup must stay as it is.
-    with tempfile.NamedTemporaryFile(dir=settings.HOME, prefix="restoring.") as copy:
-        shutil.copyfile(path, copy.name)
-        with _opened(Path(copy.name)):
-            _check_origin(path)
-            call_command("migrate", database=BACKUP, verbosity=0, skip_checks=True)
-            _copy(BACKUP, DEFAULT_DB_ALIAS)
+    with scratch_folder(settings.HOME) as folder, _opened(shutil.copyfile(path, folder / "copy")):
+        _check_origin(path)
+        call_command("migrate", database=BACKUP, verbosity=0, skip_checks=True)
+        _copy(BACKUP, DEFAULT_DB_ALIAS)
 
 
 def _check_origin(path: Path) -> None:
