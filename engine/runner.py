@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 History = dict[str, np.ndarray]
 
+CANCELLED = "cancelled"  # the stop reason of a run that its owner cut short
 MAX_KEPT_STEPS = 200
 MAX_KEPT_BYTES = 64 * 2**20
 _CLOCK_INTERVAL = 0.001  # reading processor time is a system call: too slow for every small step
@@ -46,6 +47,10 @@ class Runner:
     The stride doubles as the run grows, so whoever stores slices drops the others by `keeps`.
     """
 
+    # To repeat a run on a machine of any speed: its last step, and why it ended there.
+    # This takes the place of the clock.
+    ending: tuple[int, str] | None = None
+
     def __init__(self, spec: Spec, table: Table | None, checkpoint: Record | None = None) -> None:
         began = computing_time()
         self.spec = spec
@@ -62,13 +67,19 @@ class Runner:
 
     @property
     def stop_reason(self) -> str | None:
-        """None until the epilogue is over too."""
-        return self._limit_reached if self.epilogue.runs_done == self.epilogue.runs else None
+        """None until the epilogue is over too. A cancelled run has none."""
+        reason = self._limit_reached
+        is_over = reason == CANCELLED or self.epilogue.runs_done == self.epilogue.runs
+        return reason if is_over else None
 
     @property
     def _limit_reached(self) -> str | None:
         if self.state is None:
             return None
+        if self.ending:
+            last_step, reason = self.ending
+            is_cut_short = reason in (CANCELLED, "max_seconds") and self.index >= last_step
+            return reason if is_cut_short else self.process.stop_reason(self.state)
         limit = self.spec.max_seconds
         out_of_time = limit is not None and self.seconds >= limit
         return self.process.stop_reason(self.state) or ("max_seconds" if out_of_time else None)
@@ -76,7 +87,7 @@ class Runner:
     @property
     def progress(self) -> float:
         by_time = self.seconds / self.spec.max_seconds if self.spec.max_seconds else 0.0
-        if self._limit_reached:
+        if self._limit_reached not in (None, CANCELLED):
             return (1 + self.epilogue.runs_done) / (1 + self.epilogue.runs)
         return max(self.process.progress(self.state), by_time) / (1 + self.epilogue.runs)
 
@@ -144,7 +155,7 @@ class Runner:
         reason = cut_short or self.stop_reason
         state = self.process.finish(self.state) if reason else self.state
         summary = {"stop_reason": reason, self.spec.step_name: self.index}
-        epilogue = self.epilogue if self.stop_reason else Epilogue()
+        epilogue = Epilogue() if self.stop_reason in (None, CANCELLED) else self.epilogue
         return Outcome(
             json_safe(summary | self.process.summary(state) | epilogue.summary()),
             self.process.report(state) | epilogue.report(),
