@@ -55,12 +55,8 @@ def set_up_django() -> None:
 
     try:
         django.setup()
-    except InputError:
-        raise
     except OSError as error:
         raise InputError(f"Cannot use the data folder. Check EVOWEB_HOME. {error}") from None
-    except ValueError as error:
-        raise InputError(f"A setting in the environment cannot be read: {error}") from None
 
 
 def parser(wanted: str) -> argparse.ArgumentParser:

@@ -2,35 +2,23 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
-import environ
-
-from engine.errors import InputError
-from evoweb.home import data_folder, private_file, secret_key
-
-env = environ.Env()
-for _name, _schemes in [("DATABASE_URL", ("postgres", "sqlite")), ("REDIS_URL", ("redis",))]:
-    if (_url := env.str(_name, "")) and not (_url.startswith(_schemes) and "://" in _url):
-        raise InputError(f"should begin with {_schemes[0]}://, or be left unset.", _name)
+from evoweb import environment
+from evoweb.home import data_folder, secret_key
 
 HOME = data_folder()
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-SECRET_KEY = env.str("EVOWEB_SECRET_KEY", "") or secret_key(HOME)
-DEBUG = env.bool("EVOWEB_DEBUG", False)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("EVOWEB_HOSTS", default=[])]
+SECRET_KEY = environment.text("EVOWEB_SECRET_KEY") or secret_key(HOME)
+DEBUG = environment.flag("EVOWEB_DEBUG", False)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *environment.host_names("EVOWEB_HOSTS")]
 
 # Where users find the site, if that is through a proxy.
-PUBLIC_URL = env.str("EVOWEB_URL", "").rstrip("/")
+PUBLIC_URL = environment.public_url("EVOWEB_URL")
 if PUBLIC_URL:
-    _public = urlsplit(PUBLIC_URL)
-    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
-        raise InputError("should be like https://evoweb.example.org, with no path.", "EVOWEB_URL")
-    ALLOWED_HOSTS.append(_public.hostname)
+    ALLOWED_HOSTS.append(environment.host_of(PUBLIC_URL))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 BEHIND_TLS = PUBLIC_URL.startswith("https:")
 if BEHIND_TLS:
@@ -60,6 +48,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "evoweb.request_text.TextMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -106,7 +95,7 @@ WHITENOISE_USE_FINDERS = True
 LOGIN_URL = "accounts:sign_in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = LOGIN_URL
-OPEN_SIGN_UP = env.bool("EVOWEB_OPEN_SIGN_UP", False)
+OPEN_SIGN_UP = environment.flag("EVOWEB_OPEN_SIGN_UP", False)
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator", "OPTIONS": options}
     for name, options in [
@@ -133,21 +122,17 @@ CONTENT_SECURITY_POLICY = {
 }
 
 # A worker that is silent for this long loses its run to another.
-LEASE_SECONDS = env.float("EVOWEB_LEASE_SECONDS", 15)
+LEASE_SECONDS = environment.number("EVOWEB_LEASE_SECONDS", 15.0)
 # One experiment has a worker for so long, while another waits.
-TURN_SECONDS = env.float("EVOWEB_TURN_SECONDS", 5)
+TURN_SECONDS = environment.number("EVOWEB_TURN_SECONDS", 5.0)
 # For each user, unless their allowance says otherwise.
-MAX_RUNS = env.int("EVOWEB_MAX_RUNS", 50_000)
-MAX_HOURS = env.float("EVOWEB_MAX_HOURS", 10_000)
-MAX_GIGABYTES = env.float("EVOWEB_MAX_GIGABYTES", 100)
-WARM_UP = env.bool("EVOWEB_WARM_UP", True)
+MAX_RUNS = environment.number("EVOWEB_MAX_RUNS", 50_000, may_be_zero=True)
+MAX_HOURS = environment.number("EVOWEB_MAX_HOURS", 10_000.0, may_be_zero=True)
+MAX_GIGABYTES = environment.number("EVOWEB_MAX_GIGABYTES", 100.0, may_be_zero=True)
+WARM_UP = environment.flag("EVOWEB_WARM_UP", True)
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-_database: dict[str, Any] = (
-    env.db_url("DATABASE_URL")
-    if env.str("DATABASE_URL", "")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(HOME / "evoweb.sqlite3")}
-)
+_database = environment.database("DATABASE_URL", HOME / "evoweb.sqlite3")
 if _database["ENGINE"].endswith("sqlite3"):
     _options = {
         "transaction_mode": "IMMEDIATE",  # a read that turns into a write would not wait its turn
@@ -157,15 +142,11 @@ if _database["ENGINE"].endswith("sqlite3"):
         "PRAGMA wal_autocheckpoint=16384; PRAGMA journal_size_limit=67108864",
     }
 else:
-    _options = {
-        "connect_timeout": 5,
-        # Without this, a frozen worker would hold the lock on its run for ever.
-        "options": "-c idle_in_transaction_session_timeout=30s",
-    }
+    _options = {"connect_timeout": 5}
 _database["OPTIONS"] = _options | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-CELERY_BROKER_URL = env.str("REDIS_URL", "")
+CELERY_BROKER_URL = environment.redis_url("REDIS_URL")
 if CELERY_BROKER_URL:
     # Without these, publishing to a frozen Redis hangs a request for most of a minute.
     CELERY_BROKER_TRANSPORT_OPTIONS = {
@@ -193,7 +174,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "evoweb": {"level": env.str("EVOWEB_LOG_LEVEL", "WARNING").upper()},
+        "evoweb": {"level": environment.log_level("EVOWEB_LOG_LEVEL")},
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # a refused request is not the server's trouble
         "waitress.queue": {"level": "ERROR"},

@@ -7,7 +7,11 @@ from pathlib import Path
 
 def up(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=_within(0, 65_535), default=8000, help="default: 8000")
-    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="one or more, with commas; default: 127.0.0.1, this machine only",
+    )
     parser.add_argument(
         "--workers", type=_within(0, 1024), metavar="N", help="default: one a core, up to 4"
     )

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import signal
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -23,13 +24,16 @@ from evoweb.versions import build
 from evoweb.wsgi import application
 
 MOST_DEFAULT_WORKERS = 4
+EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 
 
 def main(port: int, host: str, workers: int | None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with only_site_in_this_folder():
-        server = listen(host, port)
+        hosts = [name.strip("[]") for name in host.replace(",", " ").split()] or ["127.0.0.1"]
+        sockets = listen(hosts, port)
+        server = http_server(sockets)
         migrate()
         Site.objects.update_or_create(pk=1, defaults={"version": build()})
         check_broker()
@@ -39,7 +43,7 @@ def main(port: int, host: str, workers: int | None) -> None:
         _ = get_resolver().url_patterns  # imports the pages now, not in the first request
         warm_up = WarmUp(run_and_draw, nullcontext())
         try:
-            announce(host, server.effective_port, workers)
+            announce(hosts, sockets[0].getsockname()[1], workers)
             server.run()  # returns on Ctrl-C
         finally:
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -61,28 +65,44 @@ def only_site_in_this_folder() -> Iterator[None]:
         yield
 
 
-def listen(host: str, port: int) -> Any:
+def listen(hosts: list[str], port: int) -> list[socket.socket]:
+    """On every address of every host, all with one port."""
+    sockets = []
+    try:
+        for family, address in dict.fromkeys(pair for host in hosts for pair in addresses(host)):
+            sockets.append(socket.create_server((address, port), family=family))
+            port = sockets[0].getsockname()[1]  # 0 asks for any free one
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot listen on {', '.join(hosts)}, port {port} ({error}). "
+            "Choose another --port or --host."
+        ) from None
+    return sockets
+
+
+def addresses(host: str) -> list[tuple[socket.AddressFamily, str]]:
+    # Many containers list ::1 for localhost, but have no IPv6.
+    name = {"localhost": "127.0.0.1", "*": None}.get(host, host)
+    found = socket.getaddrinfo(name, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    return [(family, str(address[0])) for family, _, _, _, address in found]
+
+
+def http_server(sockets: list[socket.socket]) -> Any:
     behind_proxy = {
         "url_scheme": "https" if settings.BEHIND_TLS else "http",
         "trusted_proxy": "*",
         "trusted_proxy_headers": "x-forwarded-for",  # sign-in is throttled by address
     }
-    try:
-        return waitress.create_server(
-            application,
-            host="127.0.0.1" if host == "localhost" else host,
-            port=port,
-            threads=16,
-            connection_limit=500,
-            asyncore_use_poll=True,
-            max_request_body_size=MAX_BYTES + 16 * 2**20,
-            ident="evoweb",
-            **(behind_proxy if settings.PUBLIC_URL else {}),
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
-        ) from None
+    return waitress.create_server(
+        application,
+        sockets=sockets,
+        threads=16,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_BYTES + 16 * 2**20,
+        ident="evoweb",
+        **(behind_proxy if settings.PUBLIC_URL else {}),
+    )
 
 
 def check_broker() -> None:
@@ -93,13 +113,13 @@ def check_broker() -> None:
         raise InputError(f"Cannot reach the broker. Check REDIS_URL. {error}") from None
 
 
-def announce(host: str, port: int, workers: int) -> None:
-    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    if shown not in settings.ALLOWED_HOSTS:
-        settings.ALLOWED_HOSTS.append(shown)
-    if host in ("0.0.0.0", "::") and not (os.environ.get("EVOWEB_HOSTS") or settings.PUBLIC_URL):
-        print("To reach the site by any name but 127.0.0.1, list that name in EVOWEB_HOSTS.")
-    address = settings.PUBLIC_URL or f"http://{shown}:{port}"
+def announce(hosts: list[str], port: int, workers: int) -> None:
+    names = [name_in_url(host) for host in hosts]
+    settings.ALLOWED_HOSTS.extend(names)
+    is_named = os.environ.get("EVOWEB_HOSTS") or settings.PUBLIC_URL
+    if any(host in EVERY_ADDRESS for host in hosts) and not is_named:
+        print(f"To reach the site by any name but {names[0]}, list that name in EVOWEB_HOSTS.")
+    address = settings.PUBLIC_URL or f"http://{names[0]}:{port}"
     ADDRESS_FILE.write_text(address)
     print(
         f"evoweb is running with {workers} worker{'' if workers == 1 else 's'}. "
@@ -109,3 +129,9 @@ def announce(host: str, port: int, workers: int) -> None:
         "Ctrl-C stops everything and loses nothing.",
         flush=True,
     )
+
+
+def name_in_url(host: str) -> str:
+    if host in EVERY_ADDRESS:
+        return "[::1]" if host == "::" else "127.0.0.1"
+    return f"[{host}]" if ":" in host else host

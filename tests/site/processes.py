@@ -1,4 +1,4 @@
-"""Real servers for tests: the site, Redis and PostgreSQL, each on a free port of this machine."""
+"""Real servers for tests: the site, Redis, PostgreSQL and PgBouncer, each on a free local port."""
 
 import json
 import os
@@ -45,15 +45,15 @@ def free_port():
 class Server:
     """`evoweb up`, in a process group of its own."""
 
-    def __init__(self, home, workers=1, program=MANAGE, **environment):
-        self.home, self.workers, self.program = home, workers, program
+    def __init__(self, home, workers=1, program=MANAGE, flags=(), **environment):
+        self.home, self.workers, self.program, self.flags = home, workers, program, flags
         self.environment = os.environ | {"EVOWEB_HOME": str(home / "data")} | environment
         self.log = home / "server.log"
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
         self._token = None
 
     def start(self):
-        command = [*self.program, "up", "--port", "0", "--workers", str(self.workers)]
+        command = [*self.program, "up", "--port", "0", "--workers", str(self.workers), *self.flags]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 command,
@@ -143,12 +143,16 @@ class Server:
 class Redis:
     program = shutil.which("redis-server")
 
-    def __init__(self, folder):
+    def __init__(self, folder, certificate=None):
+        """With `certificate`, a file that holds its key too, it speaks only TLS."""
         import redis
 
         port = free_port()
-        self.url = f"redis://127.0.0.1:{port}/0"
+        self.url = f"{'rediss' if certificate else 'redis'}://127.0.0.1:{port}/0"
         command = [self.program, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+        if certificate:
+            command += ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", certificate, "--tls-key-file", certificate]
         self.process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
         self.client = redis.Redis.from_url(self.url)
         wait_until(lambda: _listens(port), "Redis")
@@ -195,3 +199,25 @@ class Postgres:
     def _control(self, *words):
         command = [self.program, "-s", "-D", "data", *words]
         subprocess.run(command, cwd=self.folder, user=self.user, check=True)
+
+
+class PgBouncer:
+    program = shutil.which("pgbouncer", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+
+    def __init__(self, postgres, mode):
+        """In front of a new database, and otherwise with PgBouncer's defaults."""
+        port = free_port()
+        self.url = postgres.new_database().replace(f":{postgres.port}/", f":{port}/")
+        settings = postgres.folder / f"{mode}.ini"
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=evoweb\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = {mode}\n"
+            "server_round_robin = 1\n"  # or a lone client would keep one session by chance
+        )
+        self.process = subprocess.Popen([self.program, "-q", settings], user=postgres.user)
+        wait_until(lambda: _listens(port), "PgBouncer")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()

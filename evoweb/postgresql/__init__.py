@@ -1,0 +1,1 @@
+"""The database backend for PostgreSQL, directly or through a pooler such as PgBouncer."""
