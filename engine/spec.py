@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 from engine.errors import InputError
 from engine.records import Record
 from engine.settings import Registry, Settings, over_defaults, suggest
+from engine.text import check_text
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
@@ -34,6 +35,10 @@ METHODS = Registry(
 
 MAX_SEED = 2**53 - 1  # browsers round larger integers
 SHUFFLES = 10_000  # a seed's last four digits choose which rows of a table are held out
+NUMBER_HINTS = {
+    "int_parsing": "should be a whole number",
+    "float_parsing": "should be a valid number, written like 1500 or 1.5",
+}
 
 
 def draw_seed() -> int:
@@ -100,6 +105,7 @@ def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
     """Check a user's spec against its table, and fill in every default."""
     if not isinstance(raw, dict):
         raise InputError('A spec is a set of keys and values, such as {"method": "ga"}.')
+    check_text(raw)
     method = _method(raw)
     for key in "replicates", "sweep":
         if key in raw:
@@ -144,7 +150,7 @@ def naming_the_field(*within: str) -> Iterator[None]:
         if isinstance(cause, InputError):
             reason, path = cause.reason, [*path, cause.field]
         else:
-            wanted = error["msg"].replace("Input should", "should", 1)
+            wanted = NUMBER_HINTS.get(error["type"], error["msg"].replace("Input should", "should"))
             reason = str(cause or f"{wanted} (got {error['input']!r:.60}).")
         raise InputError(reason, ".".join(filter(None, path))) from None
     except InputError as error:

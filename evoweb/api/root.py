@@ -18,6 +18,7 @@ from evoweb.accounts.models import ApiToken
 from evoweb.api import experiments, runs
 from evoweb.api.refusals import refusal
 from evoweb.datasets.isolation import Busy
+from evoweb.request_text import TextParser
 from evoweb.versions import VERSION
 
 
@@ -39,6 +40,7 @@ api = NinjaAPI(
     title="evoweb",
     version=VERSION,
     auth=[link_of, TokenAuth(), session_auth],
+    parser=TextParser(),
     # The page would otherwise send the schema's address to a validator on another host.
     docs=Swagger(settings={"validatorUrl": None, "docExpansion": "list"}),
 )
@@ -96,6 +98,8 @@ def not_signed_in(request: HttpRequest, error: AuthenticationError) -> HttpRespo
 def refused(request: HttpRequest, error: HttpError) -> HttpResponse:
     if isinstance(error.__cause__, RequestDataTooBig):
         return refusal(413, "The request is too large: the limit is 16 MB.")
+    if isinstance(error.__cause__, InputError):
+        return bad_input(request, error.__cause__)
     cause = f": {error.__cause__}" if isinstance(error.__cause__, ValueError) else ""
     return refusal(error.status_code, f"{error}{cause}")
 

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from engine.errors import InputError
 from engine.spec import naming_the_field
+from engine.text import check_text
 from evoweb.bundles import manifest as m
 from evoweb.experiments.arms import MAX_RUNS
 
@@ -30,6 +31,7 @@ class Bundle:
                 raise ValueError(f"it unpacks to over {m.MAX_UNPACKED_BYTES >> 20} MB")
             document = from_json(self._read(m.MANIFEST, m.MAX_MANIFEST_BYTES))
             json.dumps(document, allow_nan=False)  # it is stored as strict JSON
+            check_text(document)
             version = document["format"]
         if version != m.FORMAT:
             raise InputError(f"it has format {version!r:.20}. Upgrade evoweb to open it.", "file")

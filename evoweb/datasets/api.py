@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -6,6 +5,7 @@ from ninja import File, Form, Query, Router, Schema, UploadedFile
 
 from engine.data.options import ReadOptions
 from engine.errors import InputError
+from engine.text import read_json
 from evoweb.access import owned
 from evoweb.api.refusals import refusal
 from evoweb.datasets import actions
@@ -27,7 +27,7 @@ class LayoutFields(Schema):
     def options(self) -> dict[str, Any]:
         given = {key: value for key, value in self.model_dump(exclude={"name"}).items() if value}
         try:
-            return given | {"types": json.loads(self.types or "{}")}
+            return given | {"types": read_json(self.types or "{}")}
         except (ValueError, RecursionError):
             raise InputError('write it as JSON, such as {"zip": "category"}.', "types") from None
 

@@ -8,9 +8,11 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.spec import METHODS
+from engine.text import read_json
 from evoweb.experiments.arms import Sweep
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.spec_form.layout import Control
+from evoweb.typed_numbers import read_count
 
 MAX_ROWS = 50
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
@@ -22,6 +24,7 @@ _RANGE = re.compile(
 )
 _TIGHT_COMMA = re.compile(r"\d,\d")
 _OTHER_SEPARATOR = re.compile(r",\s|;|\d\s+\d|,0\d|\sto\s")
+_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}[. ]000(?!\d)")  # would be read as 1, or as 1 and 0
 
 
 @dataclass
@@ -73,9 +76,11 @@ class BatchInputs:
 def values_from_text(text: str, field: str) -> Any:
     """A list such as "0.01, 0.1" or "rank, tournament", or a range such as "1 to 100 in 5 log"."""
     text = text.strip().strip(",;")
+    if _THOUSANDS.search(text) and '"' not in text:
+        raise InputError("write thousands with no separator, as in 1000.", field)
     try:
         if text.startswith("[") or "{" in text or '"' in text:
-            return json.loads(f"[{text}]", parse_constant=str)
+            return read_json(f"[{text}]", parse_constant=str)
         if match := _RANGE.fullmatch(" ".join(text.split())):
             steps = {"steps": int(match[3])} if match[3] else {}
             log = {"log": True} if match["early"] or match["late"] else {}
@@ -126,7 +131,4 @@ def _value(text: str) -> Any:
 
 
 def _count(text: str, field: str) -> int | None:
-    digits = re.sub(r"(?<=\d)[, ](?=\d{3}$)", "", text.strip())
-    if digits and not (digits.isdecimal() and len(digits) < 12):
-        raise InputError("should be a whole number.", field)
-    return int(digits) if digits else None
+    return read_count(text, field) if text.strip() else None

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from engine.errors import InputError
+from engine.text import check_text
 from evoweb.experiments.models import MAX_TAG_LENGTH, Experiment, Tag
 
 MAX_NOTES_LENGTH = 20_000
@@ -42,15 +43,14 @@ def checked_tags(typed: Iterable[str]) -> set[str]:
 def checked_text(text: str, longest: int, field: str) -> str:
     if len(text) > longest:
         raise InputError(f"{text[:20]!r}… is longer than {longest:,} characters.", field)
-    if re.search("[\0\ud800-\udfff]", text):
-        raise InputError("holds a character that is not text.", field)
+    check_text(text, field)
     return text
 
 
 def matching(experiments: Experiments, search: str) -> Experiments:
     """Every word is in the name, the notes or a tag. `#word` is exactly that tag."""
     tags = Tag.objects.filter(experiment=OuterRef("pk"))
-    for word in search.replace("\0", "")[:400].split()[:MAX_SEARCH_WORDS]:
+    for word in search[:400].split()[:MAX_SEARCH_WORDS]:
         pattern = re.escape(word)  # SQLite's own matching knows the capitals of ASCII only
         if word.startswith("#"):
             found = Q(Exists(tags.filter(name=_tag(word))))

@@ -41,7 +41,7 @@ def gallery(search: str) -> LinkQuerySet:
 
 
 def link_with(secret: str) -> Link:
-    if link := Link.objects.live().filter(secret=secret.replace("\0", "?")).first():
+    if link := Link.objects.live().filter(secret=secret).first():
         return link
     raise Http404("This link does not work.")
 

@@ -93,7 +93,7 @@ def report(request: HttpRequest, pk: str) -> HttpResponseBase:
 @require_safe
 def gallery(request: HttpRequest) -> HttpResponseBase:
     def page() -> HttpResponse:
-        search = request.GET.get("q", "").replace("\0", "").strip()[:200]
+        search = request.GET.get("q", "").strip()[:200]
         found = Paginator(actions.gallery(search), GALLERY_PAGE).get_page(request.GET.get("page"))
         return render(request, "sharing/gallery.html", {"search": search, "page": found})
 

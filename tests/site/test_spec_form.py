@@ -138,6 +138,6 @@ def test_items_can_be_added_to_and_removed_from_a_default_list():
     assert after({"edit": "remove many.0"}) == {"many": [second]}
 
 
-@pytest.mark.parametrize("typed", ["0,5", "many", "nan", "1e999", "--3", "9" * 5000])
+@pytest.mark.parametrize("typed", ["1,500", "many", "nan", "1e999", "--3", "9" * 5000])
 def test_text_that_is_no_number_is_passed_on_as_typed(typed):
     assert after({"real": typed}) == {"real": typed}

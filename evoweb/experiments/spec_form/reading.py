@@ -5,12 +5,13 @@ form can show it again as typed.
 """
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
 from engine.settings import Settings
+from engine.text import read_json
 from evoweb.experiments.spec_form.shapes import Shape, shapes_of
+from evoweb.typed_numbers import read_number
 
 Posted = Mapping[str, Any]
 
@@ -43,18 +44,13 @@ def _read(shape: Shape, posted: Posted, key: str) -> Any:
 def _scalar(shape: Shape, text: str) -> Any:
     if shape.kind == "select":
         return {str(option): option for option in (*shape.options, None)}.get(text, text)
-    try:
-        if shape.kind == "json":
-            return json.loads(text)
-        return text if shape.scalar is str else _number(text)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _number(text: str) -> float | str:
-    if text.strip().lstrip("-").isdecimal():
-        return int(text)
-    return float(text) if math.isfinite(float(text)) else text
+    if shape.kind == "json":
+        try:
+            return read_json(text)
+        except (ValueError, RecursionError):
+            return text
+    number = None if shape.scalar is str else read_number(text, is_whole=shape.scalar is int)
+    return text if number is None else number
 
 
 def _group(shape: Shape, posted: Posted, key: str) -> Any:

@@ -16,7 +16,7 @@ PAGE_SIZE = 12
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    search = request.GET.get("q", "").replace("\0", "").strip()[:200]
+    search = request.GET.get("q", "").strip()[:200]
     found = Experiment.objects.listed().filter(owner=request.user.pk).defer("spec", "sweep")
     found = matching(found, search).defer("notes").prefetch_related("tags")
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
