@@ -1,71 +1,92 @@
-"""Whether two sets of results differ: a two-sided test, an effect size and a 95% interval."""
+"""Whether two sets of results differ: a two-sided test, an effect size and an interval.
+
+The rank tests are permutation tests on midranks, so ties do not make them too eager.
+"""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import scipy  # its stats load on first use, which takes a second
 
 ALPHA = 0.05
-Z = 1.959963984540054  # the normal quantile at 1 - ALPHA / 2
-MOST_EXACT_PAIRS = 50
-MOST_PERMUTED = 12
+MOST_ADDITIONS = 40_000_000  # to count every permutation; past it, the normal curve stands in
 MOST_VALUES_PAIRED_UP = 1000  # a shift is the median of n x n numbers
+
+Shift = tuple[float, float, float]  # an estimate, and the ends of its interval
+PValue = Callable[[float], float]  # of a statistic: twice the lesser tail
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Of the first sample less the second. What too few values cannot give is NaN."""
+    """Of the first sample less the second. What the values cannot give is NaN.
+
+    The interval leaves out 0 exactly when p < alpha.
+    """
 
     test: str
-    estimate: float
-    low: float
-    high: float
+    shift: Callable[[float], Shift]  # for a given alpha
     effect: float  # rank-biserial correlation, or for a t-test the standardised difference
     p: float
     least_p: float = 0.0  # the smallest that so many values could have given
+    alpha: float = ALPHA
+
+    @property
+    def estimate(self) -> float:
+        return self._shift[0]
+
+    @property
+    def low(self) -> float:
+        return self._shift[1]
+
+    @property
+    def high(self) -> float:
+        return self._shift[2]
+
+    @cached_property
+    def _shift(self) -> Shift:
+        """Intervals are worked out as if nothing were tied, so ties can set one against p."""
+        estimate, low, high = self.shift(self.alpha)
+        if self.p >= self.alpha:
+            return estimate, float(np.minimum(low, 0)), float(np.maximum(high, 0))
+        agrees = low > 0 if self.effect > 0 else high < 0
+        return (estimate, low, high) if agrees else (estimate, math.nan, math.nan)
 
 
 def signed_rank(first: np.ndarray, second: np.ndarray) -> Difference:
     """Wilcoxon's test on pairs, with the Hodges-Lehmann shift. Tied pairs do not vote."""
-    gaps, n = _gaps(first, second), len(first)
+    gaps = _gaps(first, second)
     moved = gaps[gaps != 0]
-    ranks = scipy.stats.rankdata(np.abs(moved))
+    ranks = _doubled_ranks(np.abs(moved))
     effect = float(ranks @ np.sign(moved) / ranks.sum()) if len(moved) else 0.0
-    few = _few(gaps) / 2
-    averages = np.add.outer(few, few)[np.triu_indices(len(few))]
-    spread = math.sqrt((2 * n + 1) / (6 * n * (n + 1)))
-    shift = _shift(averages, spread)
-    return Difference("Wilcoxon signed-rank", *shift, effect, _p(moved, ranks), 2.0 ** (1 - n))
+    p = _sum_of_any(tuple(np.sort(ranks)))(ranks[moved > 0].sum()) if len(moved) else 1.0
 
+    def shift(alpha: float) -> Shift:
+        few, n = _few(gaps) / 2, len(gaps)
+        averages = np.add.outer(few, few)[np.triu_indices(len(few))]
+        untied = _sum_of_any(tuple(range(1, n + 1)))
+        return _shift(averages, untied, n * (n + 1) // 2, alpha)
 
-def _p(moved: np.ndarray, ranks: np.ndarray) -> float:
-    if len(moved) > MOST_EXACT_PAIRS:
-        return float(scipy.stats.wilcoxon(moved, method="asymptotic", correction=True).pvalue)
-    # With ties, scipy is exact only by trying all 2^n signs in turn. This counts the same cases.
-    doubled = np.rint(2 * ranks).astype(int)
-    chances = np.zeros(doubled.sum() + 1)
-    chances[0] = 1
-    for rank in doubled:
-        chances = (chances + np.roll(chances, rank)) / 2
-    lesser = min(doubled[moved > 0].sum(), doubled[moved < 0].sum())
-    return min(1.0, 2 * float(chances[: lesser + 1].sum()))
+    return Difference("Wilcoxon signed-rank", shift, effect, p, 2.0 ** (1 - len(gaps)))
 
 
 def rank_sum(first: np.ndarray, second: np.ndarray) -> Difference:
     """Mann and Whitney's test on independent samples, with the Hodges-Lehmann shift."""
     n, m = len(first), len(second)
-    distinct = len(np.unique([*first, *second]))
-    least_p = 2 / math.comb(n + m, n)
-    effect, p = 0.0, 1.0
-    if distinct > 1:
-        is_permuted = distinct < n + m <= MOST_PERMUTED and min(n, m) > 1
-        method = scipy.stats.PermutationMethod() if is_permuted else "auto"
-        wins, p = scipy.stats.mannwhitneyu(first, second, method=method)
-        effect = 2 * float(wins) / (n * m) - 1
-    gaps = np.subtract.outer(_few(first), _few(second)).ravel()
-    shift = _shift(gaps, math.sqrt((n + m + 1) / (12 * n * m)))
-    return Difference("Mann-Whitney U", *shift, effect, max(float(p), least_p), least_p)
+    ranks, fewer = _doubled_ranks(np.concatenate([first, second])), min(n, m)
+    effect = float(ranks[:n].sum() - n * (n + 1)) / (n * m) - 1
+    own = (ranks[:n] if n == fewer else ranks[n:]).sum()
+    p = _sum_of_some(tuple(np.sort(ranks)), fewer)(own) if np.ptp(ranks) else 1.0
+
+    def shift(alpha: float) -> Shift:
+        gaps = np.subtract.outer(_few(first), _few(second)).ravel()
+        untied = _sum_of_some(tuple(range(n + m)), fewer)
+        return _shift(gaps, lambda wins: untied(wins + math.comb(fewer, 2)), n * m, alpha)
+
+    return Difference("Mann-Whitney U", shift, effect, p, 2 / math.comb(n + m, n))
 
 
 def corrected_t(first: np.ndarray, second: np.ndarray, test_to_train: float) -> Difference:
@@ -102,20 +123,28 @@ def holm(p: np.ndarray, family: int) -> np.ndarray:
     return adjusted.clip(max=1)
 
 
+def holm_level(adjusted: np.ndarray, family: int) -> float:
+    """The level at which Holm's procedure stopped: it accepts a difference just where p is less."""
+    return ALPHA / max(1, family - np.count_nonzero(adjusted < ALPHA))
+
+
 def pairs_needed(family: int) -> int:
     """The fewest with which a signed-rank test can show anything."""
     return math.floor(math.log2(family / ALPHA)) + 2
 
 
 def _t_test(name: str, mean: float, error: float, freedom: float, deviation: float) -> Difference:
-    if freedom < 1:
-        return Difference(name, float(mean), math.nan, math.nan, math.nan, 1.0, 1.0)
-    if error == 0:  # no spread to judge by, so only the signs count
-        p = 1.0 if mean == 0 else 2.0**-freedom
-        return Difference(name, float(mean), math.nan, math.nan, math.nan, p, 2.0**-freedom)
-    margin = error * scipy.stats.t.isf(ALPHA / 2, freedom)
+    if freedom < 1 or error == 0:  # no spread to judge by, so only the signs count
+        least_p = 2.0 ** -max(freedom, 0)
+        p = least_p if mean else 1.0
+        return Difference(name, lambda _: (float(mean), math.nan, math.nan), math.nan, p, least_p)
+
+    def shift(alpha: float) -> Shift:
+        margin = error * scipy.stats.t.isf(alpha / 2, freedom)
+        return float(mean), float(mean - margin), float(mean + margin)
+
     p = 2 * scipy.stats.t.sf(abs(mean) / error, freedom)
-    return Difference(name, *map(float, [mean, mean - margin, mean + margin, mean / deviation, p]))
+    return Difference(name, shift, float(mean / deviation), float(p))
 
 
 def _variance(values: np.ndarray) -> float:
@@ -136,12 +165,74 @@ def _few(values: np.ndarray) -> np.ndarray:
     return np.quantile(values, (np.arange(MOST_VALUES_PAIRED_UP) + 0.5) / MOST_VALUES_PAIRED_UP)
 
 
-def _shift(candidates: np.ndarray, spread: float) -> tuple[float, float, float]:
+def _shift(candidates: np.ndarray, p_of: PValue, count: int, alpha: float) -> Shift:
     """The median, and the shifts that the test would not reject.
 
-    `spread` is the rank statistic's standard deviation as a share of its range.
+    The statistic is how many of `count` candidates lie beyond a shift; `_few` may have left fewer.
     """
     ordered = np.sort(candidates)
-    outer = math.floor(len(ordered) * (0.5 - Z * spread) + 0.5)
-    ends = (ordered[outer - 1], ordered[-outer]) if outer >= 1 else (math.nan, math.nan)
+    rejected = bisect_left(range(count // 2 + 1), alpha, key=p_of)
+    outer = rejected * len(ordered) // count
+    ends = (ordered[outer - 1], ordered[-outer]) if outer else (math.nan, math.nan)
     return float(np.median(ordered)), float(ends[0]), float(ends[1])
+
+
+def _doubled_ranks(values: np.ndarray) -> np.ndarray:
+    """Whole numbers, although tied values share the mean of their ranks."""
+    ordered = np.sort(values)
+    return ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1
+
+
+@lru_cache(maxsize=16)
+def _sum_of_any(ascending: tuple[int, ...]) -> PValue:
+    """For the sum of those scores whose coins fall heads."""
+    step = math.gcd(*ascending)
+    scores = np.array(ascending) // step
+    if len(scores) * scores.sum() > MOST_ADDITIONS:
+        return _normal(step * scores.sum() / 2, step * float(np.linalg.norm(scores)) / 2, step)
+    chances, reach = np.zeros(scores.sum() + 1), 1
+    chances[0] = 1
+    for score in scores:
+        chances[:reach] /= 2
+        chances[score : score + reach] += chances[:reach]
+        reach += score
+    return _exact(step * np.arange(len(chances)), chances)
+
+
+@lru_cache(maxsize=16)
+def _sum_of_some(ascending: tuple[int, ...], drawn: int) -> PValue:
+    """For the sum of so many of the scores, drawn without replacement.
+
+    The commonest score is not enumerated, so thousands of runs that mostly tie are counted too.
+    """
+    scores, total = np.array(ascending), len(ascending)
+    step, commonest = math.gcd(*(scores - scores[0])), np.bincount(scores).argmax()
+    others = scores[scores != commonest]
+    above, most = (others - others[0]) // step, min(drawn, len(others))
+    width = above[-most:].sum() + 1
+    overflows = math.comb(len(others), min(most, len(others) // 2)) > 10**300
+    if overflows or len(others) * most * width > MOST_ADDITIONS:
+        variance = drawn * (total - drawn) / (total - 1) * scores.var()
+        return _normal(drawn * scores.mean(), math.sqrt(variance), step)
+    ways = np.zeros((most + 1, width))  # by how many of the others are drawn, and by their sum
+    ways[0, 0] = 1
+    for seen, score in enumerate(above):
+        rows = min(seen + 1, most)
+        reach = min(above[seen + 1 - rows : seen].sum() + 1, width - score)
+        ways[1 : rows + 1, score : score + reach] += ways[:rows, :reach]
+    taken = np.arange(most + 1)[:, None]
+    shares = scipy.stats.hypergeom.pmf(taken, total, len(others), drawn)
+    sums = (drawn - taken) * commonest + taken * others[0] + step * np.arange(width)
+    return _exact(sums, ways / ways.sum(1, keepdims=True) * shares)
+
+
+def _exact(sums: np.ndarray, chances: np.ndarray) -> PValue:
+    def p(found: float) -> float:
+        return min(1.0, 2 * float(min(chances[sums <= found].sum(), chances[sums >= found].sum())))
+
+    return p
+
+
+def _normal(mean: float, deviation: float, step: int) -> PValue:
+    """The correction for continuity is half the step between possible sums."""
+    return lambda found: min(1.0, math.erfc((abs(found - mean) - step / 2) / deviation / 2**0.5))

@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -23,13 +23,85 @@ def test_the_signed_rank_p_is_the_share_of_sign_flips_as_extreme(gaps):
     assert found.p >= found.least_p
 
 
-@pytest.mark.parametrize("n", [6, 30, 200])
-def test_the_rank_tests_agree_with_scipy(n):
+@given(small, small.filter(lambda values: len(values) < 6))
+def test_the_rank_sum_p_is_twice_the_lesser_share_of_all_regroupings(first, second):
+    ranks = stats.rankdata([*first, *second])
+    sums = np.array([sum(group) for group in itertools.combinations(ranks, len(first))])
+    own = ranks[: len(first)].sum()
+    found = significance.rank_sum(first, second)
+    assert found.p == pytest.approx(min(1, 2 * np.mean(sums <= own), 2 * np.mean(sums >= own)))
+    assert found.p >= found.least_p * (1 - 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("runs", "solved"), [(7, (6, 2)), (10, (10, 6)), (100, (4, 0)), (3000, (40, 24))]
+)
+def test_arms_that_only_solve_or_fail_get_fisher_s_exact_p(runs, solved):
+    first, second = (1.0 * (np.arange(runs) < count) for count in solved)
+    exact = stats.fisher_exact([[count, runs - count] for count in solved]).pvalue
+    assert significance.rank_sum(first, second).p == pytest.approx(exact)
+    assert exact > 0.05
+
+
+def test_the_normal_curve_allows_for_the_step_between_tied_sums():
+    first, second = (1.0 * (np.arange(5000) < count) for count in (2550, 2450))
+    exact = stats.fisher_exact([[2550, 2450], [2450, 2550]]).pvalue
+    assert significance.rank_sum(first, second).p == pytest.approx(exact, rel=0.002)
+    signs = np.where(np.arange(9000) < 4593, 1.0, -1.0)
+    exact = stats.binomtest(4593, 9000).pvalue
+    assert significance.signed_rank(signs, 0 * signs).p == pytest.approx(exact, rel=0.002)
+
+
+@pytest.mark.parametrize("test", [significance.signed_rank, significance.rank_sum])
+def test_arms_from_one_distribution_with_many_ties_are_seldom_called_different(test):
+    random, trials, called = np.random.default_rng(0), 1000, 0
+    for _ in range(trials):
+        chances = random.dirichlet(np.ones(random.integers(2, 6)))
+        first, second = 1.0 * random.choice(len(chances), (2, random.integers(5, 31)), p=chances)
+        called += test(first, second).p < 0.05
+    assert called <= stats.binom.ppf(0.99, trials, 0.05)
+
+
+@pytest.mark.parametrize("test", [significance.signed_rank, significance.rank_sum])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_an_interval_leaves_out_zero_just_when_the_difference_is_significant(test, decimals):
+    random, seen = np.random.default_rng(decimals), set()
+    for _ in range(200):
+        found = test(*random.normal([[0.7], [0]], size=(2, random.integers(6, 25))).round(decimals))
+        if np.isnan(found.low):
+            assert found.p < 0.05 and not decimals  # only ties can leave it without an interval
+        else:
+            assert (found.low <= 0 <= found.high) == (found.p >= 0.05)
+            assert found.low <= found.estimate <= found.high
+            seen.add(found.p < 0.05)
+    assert seen == {True, False}
+
+
+def test_the_ends_of_an_interval_are_where_the_test_begins_to_reject():
+    a, b = np.random.default_rng(0).normal([[1], [0]], size=(2, 12))
+    tests = {significance.signed_rank: stats.wilcoxon, significance.rank_sum: stats.mannwhitneyu}
+    for ours, theirs in tests.items():
+        found = ours(a, b)
+        for end, outward in [(found.low, -1e-7), (found.high, 1e-7)]:
+            inside, outside = (theirs(a - end + e, b, method="exact") for e in (outward, -outward))
+            assert outside.pvalue < 0.05 <= inside.pvalue
+
+
+@given(st.lists(st.floats(1e-4, 0.1), min_size=1, max_size=8), st.integers(0, 3))
+def test_one_level_gives_all_of_holm_s_verdicts(p, not_made):
+    p, family = np.array(p), len(p) + not_made
+    adjusted = significance.holm(p, family)
+    assume(not np.isclose(adjusted, 0.05).any())
+    assert list(p < significance.holm_level(adjusted, family)) == list(adjusted < 0.05)
+
+
+@pytest.mark.parametrize(("n", "method"), [(6, "exact"), (30, "exact"), (500, "asymptotic")])
+def test_the_rank_tests_agree_with_scipy(n, method):
     a, b = np.random.default_rng(n).normal([[0.4], [0]], size=(2, n))
-    paired = stats.wilcoxon(a, b, correction=True).pvalue
+    paired = stats.wilcoxon(a, b, correction=True, method=method).pvalue
     assert significance.signed_rank(a, b).p == pytest.approx(paired)
     apart = significance.rank_sum(a, b)
-    assert apart.p == pytest.approx(stats.mannwhitneyu(a, b).pvalue)
+    assert apart.p == pytest.approx(stats.mannwhitneyu(a, b, method=method).pvalue)
     assert apart.effect == pytest.approx(np.sign(np.subtract.outer(a, b)).mean())
 
 
