@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "evoweb.jobs",
     "evoweb.predictions",
     "evoweb.sharing",
+    "evoweb.storage",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

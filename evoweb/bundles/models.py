@@ -2,6 +2,7 @@ from django.db import models
 
 from evoweb.experiments.models import Run
 from evoweb.fields import ExactJSONField
+from evoweb.storage.fields import BlobField
 
 
 class Original(models.Model):
@@ -10,7 +11,7 @@ class Original(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="original")
     summary = ExactJSONField()  # empty unless the run had ended by itself
     versions = ExactJSONField()
-    history = models.BinaryField(null=True)  # until it has been compared
+    history = BlobField(null=True)  # until it has been compared
     agrees = models.BooleanField(null=True)
     difference = models.TextField(blank=True)
 

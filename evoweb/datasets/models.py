@@ -13,12 +13,13 @@ from engine.data.options import match_names, quoted
 from engine.data.table import Outline, Table
 from engine.errors import InputError
 from evoweb.fields import ExactJSONField
+from evoweb.storage.fields import BlobField, read_one
 
 
 class Upload(models.Model):
     """A file as it was sent. Every version of a dataset is read from it."""
 
-    content = models.BinaryField()
+    content = BlobField()
 
     def __str__(self) -> str:
         return f"Upload {self.pk}"
@@ -109,7 +110,7 @@ class Dataset(models.Model):
         return Contents.objects.filter(dataset=self)
 
     def _stored(self, rows: models.QuerySet[Any], field: str) -> Any:
-        stored = rows.values_list(field, flat=True).first()
+        stored = read_one(rows, field)
         if stored is None:
             raise InputError(f"The table {self} has been deleted.", "dataset")
         return stored
@@ -121,7 +122,7 @@ class Dataset(models.Model):
 
 class Contents(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
-    parquet = models.BinaryField()
+    parquet = BlobField()
     preview = ExactJSONField()
 
     def __str__(self) -> str:

@@ -1,5 +1,7 @@
 """The end-of-run work of a cancelled run, so that what it had learned can still be used."""
 
+from django.db.models import F
+
 from engine.records import pack
 from engine.runner import Runner
 from engine.spec import METHODS, stored_spec
@@ -9,6 +11,7 @@ from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
 from evoweb.jobs.models import ACTIVE, Job
 from evoweb.jobs.wakeups import wake_workers
+from evoweb.storage.fields import size_of
 
 CANCELLED = "cancelled"
 
@@ -33,5 +36,10 @@ def end_run(job: Job) -> None:
     outcome = Runner(stored_spec(run.spec), table_of(run), checkpoint(run)).outcome(CANCELLED)
     report, model = pack(outcome.report), pack(outcome.model) if outcome.model else None
     with background.committing(job):
-        Run.objects.filter(pk=run.pk).update(summary=outcome.summary)
-        Ensemble.objects.filter(run=run).update(report=report, model=model)
+        ensemble = Ensemble.objects.filter(run=run)
+        before = ensemble.values_list(size_of("report"), size_of("model")).get()
+        ensemble.update(report=report, model=model)
+        added = len(report) + len(model or b"") - sum(filter(None, before))
+        Run.objects.filter(pk=run.pk).update(
+            summary=outcome.summary, stored_bytes=F("stored_bytes") + added
+        )

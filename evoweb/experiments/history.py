@@ -12,6 +12,7 @@ from engine.records import Record, array_bytes, pack, unpack
 from engine.runner import History
 from evoweb.experiments.keys import SECONDS
 from evoweb.experiments.models import HistoryChunk, Run
+from evoweb.storage.fields import read
 
 CACHE_BYTES = 512 * 2**20
 STEPS_A_QUERY = 500_000  # of all the short runs that are read together
@@ -60,7 +61,7 @@ class _Assembled:
             return False
         if chunks is None:
             added = HistoryChunk.objects.filter(run=run.pk, id__gt=self.last_chunk)
-            chunks = added.order_by("id").values_list("id", "data")
+            chunks = read(added.order_by("id"), "id", "data")
         self._make_room((run.step or 0) + 1)
         for pk, data in chunks:
             self._fill(unpack(data))
@@ -114,7 +115,7 @@ def read_columns(
             unread = [run.pk for run in group if (run.experiment_id, run.pk) not in _cache]
         fetched: dict[int, list[Chunk]] = {pk: [] for pk in unread}
         rows = HistoryChunk.objects.filter(run__in=unread).order_by("id")
-        for owner, pk, data in rows.values_list("run", "id", "data") if unread else ():
+        for owner, pk, data in read(rows, "run", "id", "data") if unread else ():
             fetched[owner].append((pk, data))
         for run in group:
             if columns := _read(run, names, fetched.pop(run.pk, None)):

@@ -17,6 +17,7 @@ from evoweb.datasets.models import Dataset
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.fields import ExactJSONField
 from evoweb.jobs.models import Leased, Status
+from evoweb.storage.fields import BlobField
 
 MAX_NAME_LENGTH = 200
 MAX_TAG_LENGTH = 40
@@ -191,7 +192,7 @@ class HistoryChunk(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
     settled = models.BooleanField(default=False)  # not to be merged with its neighbours again
-    data = models.BinaryField()
+    data = BlobField()
 
     def __str__(self) -> str:
         return f"history of run {self.run_id}"
@@ -203,7 +204,7 @@ class Population(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="populations", db_index=False)
     index = models.BigIntegerField()
     replayed = models.BooleanField(default=False)  # cached for a while, rather than kept
-    data = models.BinaryField()
+    data = BlobField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "index"], name="one_per_generation")]
@@ -216,8 +217,8 @@ class Ensemble(models.Model):
     """A run's report (members, scores, matrices) and, once it has ended, its model file."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="ensemble")
-    report = models.BinaryField()
-    model = models.BinaryField(null=True)
+    report = BlobField()
+    model = BlobField(null=True)
 
     def __str__(self) -> str:
         return f"report of run {self.run_id}"
@@ -227,7 +228,7 @@ class Checkpoint(models.Model):
     """Where a run goes on from, after a pause, a crash, another's turn, or an extension."""
 
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="checkpoint")
-    data = models.BinaryField()
+    data = BlobField()
 
     def __str__(self) -> str:
         return f"checkpoint of run {self.run_id}"

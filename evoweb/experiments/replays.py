@@ -10,7 +10,7 @@ from engine.records import pack, unpack
 from engine.replay import ReplayMismatch, replay
 from engine.spec import stored_spec
 from evoweb.experiments.history import pack_chunk, read_history
-from evoweb.experiments.models import HistoryChunk, Population, Run
+from evoweb.experiments.models import HistoryChunk, Run
 from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
 from evoweb.jobs.models import Job, Status
@@ -58,8 +58,8 @@ def replay_generation(job: Job, index: int) -> None:
     data = pack(record)
     room = max(2, min(CACHED_REPLAYS, CACHED_REPLAY_BYTES // len(data)))
     with background.committing(job):
-        replayed = Population(run=run, index=index, replayed=True, data=data)
-        Population.objects.bulk_create([replayed], ignore_conflicts=True)
+        if not run.populations.filter(index=index).exists():
+            run.populations.create(index=index, replayed=True, data=data)
         cached = run.populations.filter(replayed=True).order_by("-id")
         cached.filter(id__in=list(cached.values_list("id", flat=True)[room:])).delete()
 

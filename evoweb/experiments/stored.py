@@ -15,6 +15,7 @@ from engine.spec import stored_spec
 from evoweb.audience import audience
 from evoweb.experiments.history import read_history
 from evoweb.experiments.models import Checkpoint, Ensemble, Population, Run
+from evoweb.storage.fields import read_one
 
 
 def result(run: Run) -> Result | None:
@@ -28,8 +29,7 @@ def kept_steps(run: Run) -> list[int]:
 
 
 def model_file(run: Run) -> bytes | None:
-    data = Ensemble.objects.filter(run=run).values_list("model", flat=True).first()
-    return None if data is None else bytes(data)
+    return read_one(Ensemble.objects.filter(run=run), "model")
 
 
 def checkpoint(run: Run) -> Record | None:
@@ -66,7 +66,7 @@ class Generations(Mapping[int, Record]):
     def __getitem__(self, index: int) -> Record:
         if index not in self.loaded:
             rows = Population.objects.filter(run=self.run, index=index, **self.only)
-            data = rows.values_list("data", flat=True).first()
+            data = read_one(rows, "data")
             if data is None:  # a live run may thin it out at any moment
                 raise NotKept(index)
             self.loaded[index] = unpack(data) if self.sees_rows else _without_rows(unpack(data))
@@ -89,7 +89,7 @@ def _without_rows(record: Record) -> Record:
     lock=threading.Lock(),
 )
 def _report(run: Run) -> Record:
-    data = Ensemble.objects.filter(run=run).values_list("report", flat=True).first()
+    data = read_one(Ensemble.objects.filter(run=run), "report")
     return {} if data is None else unpack(data)
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 from django.db.models import F, Model, Sum
-from django.db.models.functions import Length
 
 from engine.records import Record, pack
 from engine.runner import Runner, Slice, join_histories
@@ -16,6 +15,7 @@ from evoweb.experiments.models import Checkpoint, Ensemble, HistoryChunk, Popula
 from evoweb.experiments.stored import kept_steps
 from evoweb.jobs import leases, limits
 from evoweb.jobs.models import Status
+from evoweb.storage.fields import size_of
 from evoweb.versions import code_versions
 
 COMMITS_TO_A_CHUNK = 64
@@ -51,10 +51,10 @@ def commit(
             HistoryChunk.objects.create(run=run, data=chunk)
         if outdated:
             run.populations.filter(index__in=outdated).delete()
-        Population.objects.bulk_create(kept, ignore_conflicts=True)
-        _put(checkpoint, "data")
+        _put(Population, kept, ["run", "index"], ["data"])
+        _put(Checkpoint, [checkpoint], ["run"], ["data"])
         if ensemble:
-            _put(ensemble, "report", "model")
+            _put(Ensemble, [ensemble], ["run"], ["report", "model"])
         if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
             merge_chunks(run)
         also()
@@ -65,7 +65,7 @@ def commit(
 def _earlier_bytes(run: Run, outdated: list[int]) -> int:
     if run.step is None:
         return 0
-    size = Sum(Length("data"), default=0)
+    size = Sum(size_of("data"), default=0)
     staying = run.chunks.all(), run.populations.exclude(index__in=outdated)
     return sum(rows.aggregate(size=size)["size"] for rows in staying)
 
@@ -104,7 +104,7 @@ def _outdated(run: Run, runner: Runner) -> list[int]:
     return [index for index in kept_steps(run) if not runner.keeps(index) and index != spared]
 
 
-def _put(row: Model, *fields: str) -> None:
-    type(row)._default_manager.bulk_create(
-        [row], update_conflicts=True, unique_fields=["run"], update_fields=fields
+def _put(model: type[Model], rows: list[Any], key: list[str], fields: list[str]) -> None:
+    model._default_manager.bulk_create(
+        rows, update_conflicts=True, unique_fields=key, update_fields=fields
     )

@@ -13,8 +13,9 @@ from engine.errors import InputError
 from evoweb.bundles.models import Original
 from evoweb.datasets.models import Dataset
 from evoweb.experiments.models import Run
-from evoweb.jobs.models import ACTIVE, Allowance, Status
+from evoweb.jobs.models import ACTIVE, Allowance, Island, Job, Status
 from evoweb.predictions.models import Prediction
+from evoweb.storage.fields import size_of
 
 ASK = "or ask the site's administrator for a higher limit."
 
@@ -55,12 +56,17 @@ def usage_of(owner_id: int) -> Usage:
 
 def _stored_bytes(owner_id: int) -> int:
     originals = Original.objects.filter(run__experiment__owner=owner_id)
+    islands = Island.objects.filter(run__experiment__owner=owner_id)
     sums = [
         _sum(Run.objects.filter(experiment__owner=owner_id), F("stored_bytes")),
         _sum(Dataset.objects.filter(owner=owner_id), F("size")),
-        _sum(originals, Length("history")),
+        _sum(originals, size_of("history")),
         _sum(originals, Length("summary") + Length("versions")),
-        _sum(Prediction.objects.filter(run__experiment__owner=owner_id), Length("csv")),
+        _sum(Prediction.objects.filter(run__experiment__owner=owner_id), size_of("csv")),
+        _sum(islands, size_of("orders")),
+        _sum(islands, size_of("log")),
+        _sum(islands, size_of("islandpopulation__data")),
+        _sum(Job.objects.filter(run__experiment__owner=owner_id), size_of("state")),
     ]
     return sum(int(total or 0) for total in sums[0].union(*sums[1:], all=True))
 

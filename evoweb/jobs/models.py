@@ -14,6 +14,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from evoweb.fields import ExactJSONField
+from evoweb.storage.fields import BlobField
 from evoweb.versions import VERSION, build
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Job(Leased):
     key = models.CharField(max_length=200, unique=True)  # asking twice makes one job
     function = models.CharField(max_length=200)
     arguments = ExactJSONField(default=dict)
-    state = models.BinaryField(null=True)  # what one piece of a long job leaves for the next
+    state = BlobField(null=True)  # what one piece of a long job leaves for the next
     progress = models.FloatField(default=0)
     created = models.DateTimeField(default=timezone.now)
     served = models.DateTimeField(null=True)
@@ -76,8 +77,8 @@ class Island(Leased):
 
     run = models.ForeignKey("experiments.Run", models.CASCADE, related_name="islands")
     number = models.PositiveSmallIntegerField()
-    orders = models.BinaryField()  # how far to go, and who arrives first
-    log = models.BinaryField(null=True)  # the stretch's history, until the run has taken it in
+    orders = BlobField()  # how far to go, and who arrives first
+    log = BlobField(null=True)  # the stretch's history, until the run has taken it in
 
     experiment: Experiment  # its run's; set by whoever claims it
 
@@ -94,7 +95,7 @@ class IslandPopulation(models.Model):
     """Apart from its island, whose row is rewritten at every heartbeat."""
 
     island = models.OneToOneField(Island, models.CASCADE, primary_key=True)
-    data = models.BinaryField()
+    data = BlobField()
 
     def __str__(self) -> str:
         return f"population of island {self.island_id}"

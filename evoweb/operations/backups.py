@@ -27,6 +27,7 @@ from evoweb.scratch import scratch_folder
 
 BACKUP = "backup"
 NOT_COPIED = {"jobs.Site", "jobs.Worker", "sessions.Session"}  # of one installation, at one time
+NOT_COPIED |= {"storage.Part"}  # a long value is read whole with its row, and split again
 
 
 def back_up(path: Path) -> None:

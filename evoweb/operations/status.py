@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import Count, Min, Model, Sum
-from django.db.models.functions import Length
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from ninja import Router
@@ -15,6 +14,7 @@ from evoweb.experiments.models import Checkpoint, Ensemble, HistoryChunk, Popula
 from evoweb.jobs.models import ACTIVE, Island, IslandPopulation, Job, Status, Worker
 from evoweb.operations import disk
 from evoweb.predictions.models import Prediction
+from evoweb.storage.fields import size_of
 from evoweb.versions import build
 
 STORES: dict[str, list[tuple[type[Model], str]]] = {
@@ -22,7 +22,13 @@ STORES: dict[str, list[tuple[type[Model], str]]] = {
     "Histories": [(HistoryChunk, "data")],
     "Kept generations": [(Population, "data")],
     "Reports and models": [(Ensemble, "report"), (Ensemble, "model")],
-    "Checkpoints": [(Checkpoint, "data"), (IslandPopulation, "data")],
+    "Checkpoints": [
+        (Checkpoint, "data"),
+        (IslandPopulation, "data"),
+        (Island, "orders"),
+        (Island, "log"),
+        (Job, "state"),
+    ],
     "Predictions and imported bundles": [(Prediction, "csv"), (Original, "history")],
 }
 QUEUES: dict[str, type[Model]] = {"Runs": Run, "Islands": Island, "Replays": Job}
@@ -61,4 +67,4 @@ def _depth(kind: type[Model]) -> dict[str, int]:
 
 
 def _bytes(model: type[Model], field: str) -> int:
-    return model._default_manager.aggregate(total=Sum(Length(field)))["total"] or 0
+    return model._default_manager.aggregate(total=Sum(size_of(field)))["total"] or 0

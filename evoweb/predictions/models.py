@@ -2,6 +2,8 @@ import uuid
 
 from django.db import models
 
+from evoweb.storage.fields import BlobField
+
 
 class Prediction(models.Model):
     """Predictions for an uploaded file, held for download. The file itself is not kept."""
@@ -12,7 +14,7 @@ class Prediction(models.Model):
     run = models.ForeignKey("experiments.Run", models.CASCADE, related_name="predictions")
     name = models.CharField(max_length=200)
     created = models.DateTimeField(auto_now_add=True)
-    csv = models.BinaryField()
+    csv = BlobField()
 
     class Meta:
         ordering = ["-created"]

@@ -1,0 +1,1 @@
+"""Binary values of any size, on both databases."""
