@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from engine.errors import InputError
-from engine.records import pack, unpack
+from engine.records import pack, unpack, unpacked_bytes
 
 any_array = arrays.arrays(
     st.sampled_from(["?", "u1", "i4", "u8", "f4", "f8", "U3"]),
@@ -47,3 +48,31 @@ def test_a_damaged_file_is_refused_or_unharmed(data):
     except InputError:
         return
     np.testing.assert_array_equal(record["values"], np.arange(40))
+
+
+def test_a_file_cut_short_is_refused_or_unharmed():
+    packed = pack({"values": np.arange(40)})
+    for length in range(len(packed) - 4):  # the last four bytes are only the checksum
+        with pytest.raises(InputError, match="damaged"):
+            unpack(packed[:length])
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    with pytest.raises(InputError, match="format 3. Upgrade"):
+        unpack(pack({}).replace(b"evoweb\2", b"evoweb\3"))
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_packing_and_unpacking_make_no_further_copy(kind):
+    values = np.random.default_rng(0).integers(0, 256, 2**24, np.uint8)
+    tracemalloc.start()
+    packed = pack({"values": values})
+    packing = tracemalloc.get_traced_memory()[1]
+    packed = kind(packed)
+    tracemalloc.clear_traces()
+    record = unpack(packed)
+    unpacking = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert max(packing, unpacking) < 1.2 * values.nbytes
+    assert unpacked_bytes(packed) == pytest.approx(values.nbytes, abs=200)
+    assert np.array_equal(record["values"], values)

@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import numpy as np
+import zstandard
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evoweb.datasets import actions
@@ -39,15 +40,14 @@ def body_of(reply):
 
 def markers_in(data):
     """In text, in a zip file's members, and in arrays, as any type of number."""
+    if data.startswith(b"evoweb\2\0"):  # a packed record: a header, then its arrays and its JSON
+        raw = zstandard.decompress(data[24:])
+        return markers_in(raw) | _in_bytes(raw)
     if data.startswith(b"PK"):
         archive = zipfile.ZipFile(io.BytesIO(data))
         return set().union(*(markers_in(archive.read(name)) for name in archive.namelist()))
     if data.startswith(b"\x93NUMPY"):
-        array = np.load(io.BytesIO(data))
-        if array.dtype != np.uint8:
-            return _among(array.ravel())
-        raw = array.tobytes()  # a packed record's JSON, or its arrays end to end
-        return markers_in(raw) | _in_bytes(raw)
+        return _among(np.load(io.BytesIO(data)).ravel())
     text = data.decode(errors="replace").replace(report._assets()["plotly"], "")
     found = NUMBER.findall(text)
     pieces = [*(n.replace(",", "") for n in found), *(p for n in found for p in n.split(",") if p)]
