@@ -21,7 +21,9 @@ History = dict[str, np.ndarray]
 
 CANCELLED = "cancelled"  # the stop reason of a run that its owner cut short
 MAX_KEPT_STEPS = 200
-MAX_KEPT_BYTES = 64 * 2**20
+MAX_KEPT_BYTES = 64 * 2**20  # unpacked
+# Replaying so few steps takes a moment, so those between are kept only while all are this small.
+QUICK_STRIDE, MAX_DENSELY_KEPT_BYTES = 4, 12 * 2**20
 _CLOCK_INTERVAL = 0.001  # reading processor time is a system call: too slow for every small step
 
 
@@ -59,7 +61,10 @@ class Runner:
         self.seconds: float = checkpoint["seconds"] if checkpoint else computing_time() - began
         self.stride: int = checkpoint["stride"] if checkpoint else 1
         self.capacity: int = checkpoint["capacity"] if checkpoint else MAX_KEPT_STEPS
-        self.epilogue = self.process.epilogue((checkpoint or {}).get("epilogue"))
+        saved = checkpoint or {}
+        self.kept_bytes: int = saved.get("kept_bytes", 0)  # of one step
+        self.epilogue = self.process.epilogue(saved.get("epilogue"))
+        self.epilogue_seconds: float = saved.get("epilogue_seconds", 0.0)  # not in `seconds`
 
     @property
     def index(self) -> int:
@@ -69,8 +74,22 @@ class Runner:
     def stop_reason(self) -> str | None:
         """None until the epilogue is over too. A cancelled run has none."""
         reason = self._limit_reached
-        is_over = reason == CANCELLED or self.epilogue.runs_done == self.epilogue.runs
-        return reason if is_over else None
+        if reason in (None, CANCELLED) or self._epilogue_is_done:
+            return reason
+        return "max_seconds" if self.seconds + self.epilogue_seconds >= self._budget else None
+
+    @property
+    def _epilogue_is_done(self) -> bool:
+        return self.epilogue.runs_done == self.epilogue.runs
+
+    @property
+    def _budget(self) -> float:
+        return math.inf if self.ending else self.spec.max_seconds or math.inf
+
+    @property
+    def _budget_for_steps(self) -> float:
+        """Each run of the epilogue needs as much again, and one more share is left for scoring."""
+        return self._budget / (self.epilogue.runs + 2) if self.epilogue.runs else self._budget
 
     @property
     def _limit_reached(self) -> str | None:
@@ -80,13 +99,12 @@ class Runner:
             last_step, reason = self.ending
             is_cut_short = reason in (CANCELLED, "max_seconds") and self.index >= last_step
             return reason if is_cut_short else self.process.stop_reason(self.state)
-        limit = self.spec.max_seconds
-        out_of_time = limit is not None and self.seconds >= limit
+        out_of_time = self.seconds >= self._budget_for_steps
         return self.process.stop_reason(self.state) or ("max_seconds" if out_of_time else None)
 
     @property
     def progress(self) -> float:
-        by_time = self.seconds / self.spec.max_seconds if self.spec.max_seconds else 0.0
+        by_time = self.seconds / self._budget_for_steps
         if self._limit_reached not in (None, CANCELLED):
             return (1 + self.epilogue.runs_done) / (1 + self.epilogue.runs)
         return max(self.process.progress(self.state), by_time) / (1 + self.epilogue.runs)
@@ -115,18 +133,29 @@ class Runner:
         if rows and self.index not in kept and (latest := process.keep(self.state)):
             kept[self.index] = latest
         if rows:
-            self.epilogue = process.epilogue(None)  # an extended run's is out of date
+            self._reset_epilogue()
         self._advance_epilogue(deadline, at_least_once=not rows)
         at_each_row = np.interp(np.arange(len(rows)) + 1, list(seconds), list(seconds.values()))
         return Slice(as_columns(process.columns, rows), at_each_row, kept)
 
+    def _reset_epilogue(self) -> None:
+        """After a step: an extended run's is out of date."""
+        self.epilogue, self.epilogue_seconds = self.process.epilogue(None), 0.0
+
     def _advance_epilogue(self, deadline: float, at_least_once: bool = False) -> None:
         if self.stop_reason or not self._limit_reached:
             return
-        limit = math.inf if self.process.stop_reason(self.state) else self.index  # by the clock
+        origin, limit = computing_time() - self.epilogue_seconds, self._epilogue_length()
         while not self.stop_reason and (at_least_once or time.monotonic() < deadline):
             self.epilogue.step(limit)
-            at_least_once = False
+            self.epilogue_seconds, at_least_once = computing_time() - origin, False
+
+    def _epilogue_length(self) -> float:
+        """The same for each of its runs: the steps that this run took, or had time for."""
+        if not self.process.stop_reason(self.state):
+            return self.index
+        affordable = (self.index + 1) * self._budget_for_steps / max(self.seconds, 1e-9)
+        return max(self.index, affordable - 1)
 
     def _keep(self, kept: dict[int, Record]) -> None:
         index = self.state.index
@@ -134,12 +163,19 @@ class Runner:
             return
         kept[index] = record
         if index & (index - 1) == 0:  # sizes change slowly: weigh at 0, 1, 2, 4, 8...
-            affordable = MAX_KEPT_BYTES // max(array_bytes(record), 1)
-            self.capacity = max(2, min(self.capacity, affordable))
-        while index > self.stride * self.capacity:
+            self.kept_bytes = array_bytes(record)
+            self.capacity = max(2, min(self.capacity, MAX_KEPT_BYTES // max(self.kept_bytes, 1)))
+        while self._keeps_too_many():
             self.stride *= 2
             for dropped in [each for each in kept if each % self.stride]:
                 del kept[dropped]
+
+    def _keeps_too_many(self) -> bool:
+        count = self.index / self.stride
+        is_dense = self.stride < QUICK_STRIDE and count > 2
+        return count > self.capacity or (
+            is_dense and count * self.kept_bytes > MAX_DENSELY_KEPT_BYTES
+        )
 
     def checkpoint(self) -> Record:
         return {
@@ -147,7 +183,9 @@ class Runner:
             "seconds": self.seconds,
             "stride": self.stride,
             "capacity": self.capacity,
+            "kept_bytes": self.kept_bytes,
             "epilogue": self.epilogue.save(),
+            "epilogue_seconds": self.epilogue_seconds,
         }
 
     def outcome(self, cut_short: str | None = None) -> Outcome:
@@ -155,7 +193,8 @@ class Runner:
         reason = cut_short or self.stop_reason
         state = self.process.finish(self.state) if reason else self.state
         summary = {"stop_reason": reason, self.spec.step_name: self.index}
-        epilogue = Epilogue() if self.stop_reason in (None, CANCELLED) else self.epilogue
+        has_epilogue = self.stop_reason not in (None, CANCELLED) and self._epilogue_is_done
+        epilogue = self.epilogue if has_epilogue else Epilogue()
         return Outcome(
             json_safe(summary | self.process.summary(state) | epilogue.summary()),
             self.process.report(state) | epilogue.report(),

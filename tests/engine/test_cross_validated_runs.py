@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import engine
+import engine.runner
 from engine.records import pack, unpack
 from engine.runner import Runner
 from engine.spec import parse_spec
+from engine.tabular.process import TableEvolution
 
 SMALL = {"method": "gp", "seed": 3, "population": 30, "generations": 2, "target_fitness": None}
 HOLDOUT = SMALL | {"problem": {"name": "friedman1", "rows": 60}}
@@ -60,3 +62,44 @@ def test_the_confusion_matrix_pools_the_folds():
     confusion = result.report["confusion"]
     assert confusion.sum(axis=1).tolist() == [50] * len(result.report["classes"])
     assert 1 - confusion.trace() / 150 == pytest.approx(result.summary["test_error"])
+
+
+@pytest.fixture
+def generations_done(monkeypatch):
+    """On this clock, a generation takes a second. The list has the index of each one that ran."""
+    done, measure = [], TableEvolution.measure
+
+    def counted(self, generation, step):
+        done.append(generation.index)
+        return measure(self, generation, step)
+
+    monkeypatch.setattr(TableEvolution, "measure", counted)
+    monkeypatch.setattr(engine.runner, "computing_time", lambda: float(len(done)))
+    monkeypatch.setattr(engine.runner, "_CLOCK_INTERVAL", 0)
+    return done
+
+
+def test_the_folds_share_max_seconds_and_are_as_long_as_the_run(generations_done):
+    result = engine.run(FOLDS | {"generations": 1000, "max_seconds": 16})
+    assert generations_done == [0, 1, 2, 3] * 3
+    repeated = engine.run(result.repeatable_spec).summary
+    assert result.summary == repeated | {"stop_reason": "max_seconds"}
+
+
+def test_folds_that_miss_a_target_which_the_run_reached_stop_in_time(generations_done, monkeypatch):
+    def stop_reason(self, state):
+        return "target_fitness" if self.measured and state.index == 1 else None
+
+    monkeypatch.setattr(TableEvolution, "stop_reason", stop_reason)
+    summary = engine.run(FOLDS | {"generations": 1000, "max_seconds": 16}).summary
+    assert generations_done == [0, 1, *[0, 1, 2, 3] * 2]
+    assert summary["stop_reason"] == "target_fitness"
+    assert len(summary["fold_errors"]) == 2
+
+
+def test_folds_for_which_no_time_is_left_give_no_test_error(generations_done):
+    result = engine.run(FOLDS | {"max_seconds": 2})
+    assert generations_done == [0, 0]
+    assert (result.summary["stop_reason"], result.summary["test_error"]) == ("max_seconds", None)
+    assert "before its cross-validation" in result.summary["error_rows"]
+    assert result.model_record
