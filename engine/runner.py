@@ -79,6 +79,14 @@ class Runner:
         return "max_seconds" if self.seconds + self.epilogue_seconds >= self._budget else None
 
     @property
+    def seconds_left(self) -> float | None:
+        """Of `max_seconds`. None if there is no such limit, or the run has ended."""
+        if self._budget == math.inf or self.stop_reason:
+            return None
+        in_epilogue = self._limit_reached is not None
+        return self._budget - self.seconds - self.epilogue_seconds * in_epilogue
+
+    @property
     def _epilogue_is_done(self) -> bool:
         return self.epilogue.runs_done == self.epilogue.runs
 

@@ -58,7 +58,7 @@ def test_a_file_cut_short_is_refused_or_unharmed():
 
 
 def test_a_later_format_asks_for_an_upgrade():
-    with pytest.raises(InputError, match="format 3. Upgrade"):
+    with pytest.raises(InputError, match=r"format 3\. Upgrade"):
         unpack(pack({}).replace(b"evoweb\2", b"evoweb\3"))
 
 
