@@ -1,152 +1,182 @@
-"""Numbers as people write them: either decimal mark, thousands, currencies, percentages."""
+"""Columns of numbers, and which decimal mark each is read with."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.cells import Cells, Column, flags, matches
+from engine.data.cells import Cells, Column, matches
 from engine.data.options import Ambiguous, quoted
+from engine.data.values import MISSING_NUMBERS as MISSING_NUMBERS
+from engine.data.values import PLAIN, UNKNOWN, Reading, marks_shown, number, readings, seconds
 
-SHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
-MISSING_LABELS = ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"]
-MISSING_LABELS += SHEET_ERRORS
-MISSING_NUMBERS = [*MISSING_LABELS, "na", "Na", "N/a", "n.a.", "NAN", "Null", "None", "."]
-MISSING_NUMBERS += ["-", "--", "–", "—", "missing"]
-_MISSING = pa.array(MISSING_NUMBERS)
-
-
-def _spelling(mark: str, group: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}"
-    digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
-    return rf"[+-]?(?:{digits}|(?i:inf|infinity))"
-
-
-POINT, COMMA = _spelling(".", ","), _spelling(",", ".")
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # about one, or about a thousand
-ORNAMENTS = r" ?[$€£¥₹] ?| ?%$"
-_NUMBER, _ORNAMENTS = re.compile(f"{POINT}|{COMMA}"), re.compile(ORNAMENTS)
+MOST_BLANK_WORDS = 100  # that are remembered for one column
+_MISSING = pa.array(MISSING_NUMBERS)
+_BLOCK = 100_000  # cells turned into Python objects at a time
 
 
 def looks_like_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(_ORNAMENTS.sub("", cell).replace("−", "-")) is not None
+    return readings(cell) != (None, None)
 
 
 @dataclass
 class Numbers:
     values: np.ndarray  # NaN where a cell is missing or is no number
     text: np.ndarray  # the cells that are no numbers
+    mark: str
 
 
 class NumberReader:
-    """Settles the decimal mark by the column, then by the rest of the file, or else asks."""
+    """Settles the decimal mark by the column, the rest of the file and `training`, or else asks."""
 
-    def __init__(self, cells: Cells, chosen: str | None) -> None:
-        self.cells, self.chosen = cells, chosen
+    def __init__(self, cells: Cells, chosen: str | None, training: Reading | None = None) -> None:
+        self.cells, self.chosen, self.training = cells, chosen, training
+        self._read: dict[str, tuple[Column, Numbers]] = {}
 
     @cached_property
-    def marks(self) -> set[str]:
-        return {self.chosen} if self.chosen else _marks_in_use(self.cells)
+    def shown(self) -> set[str]:
+        """The marks that the first rows show, in columns of numbers."""
+        texts = [c for c in self.cells.columns.values() if pa.types.is_string(c.type)]
+        marks: set[str] = set()
+        for column in texts:
+            sample = column[: 20 + 20_000 // len(texts)].drop_null().to_pylist()
+            cells = {cell: readings(cell) for cell in set(sample).difference(MISSING_NUMBERS)}
+            numeric = [cells[cell] != (None, None) for cell in sample if cell in cells]
+            if sum(numeric) >= 0.9 * len(numeric):
+                marks |= marks_shown(cells.values())
+        return marks
 
     def read(self, name: str) -> Numbers:
         column = self.cells.columns[name]
+        if name not in self._read or self._read[name][0] is not column:
+            self._read[name] = column, self._numbers(name, column)
+        return self._read[name][1]
+
+    def record(self, names: list[str]) -> Reading:
+        """How these columns of numbers have been read."""
+        marks, blanks, any_text = {}, set(), []
+        for name in names:
+            column, read = self._read[name]
+            marks[name] = self._convention(column, read.mark)
+            words = column.filter(read.text).unique() if read.text.any() else []
+            if len(words) > MOST_BLANK_WORDS:
+                any_text.append(name)
+            else:
+                blanks.update(word.as_py() for word in words)
+        return Reading(
+            {name: mark for name, mark in marks.items() if mark != PLAIN},
+            sorted(self.shown),
+            sorted(blanks),
+            any_text,
+            [name for name in names if name in self.cells.durations],
+            self.cells.layout | {"width": len(self.cells.columns)},
+        )
+
+    def _convention(self, column: Column, mark: str) -> str:
+        """Numbers that a sheet or a frame stores as such say nothing of how people write them."""
+        if self.chosen:
+            return self.chosen
         if not pa.types.is_string(column.type):
-            values = column.cast(pa.float64(), safe=False).to_numpy()
-            return Numbers(values, np.zeros(len(values), bool))
+            return PLAIN if pa.types.is_floating(column.type) else UNKNOWN
+        if mark == PLAIN or (mark == "point" and not (self.cells.separator or _has(column, ","))):
+            return PLAIN if _has(column, ".") else UNKNOWN
+        return mark
+
+    def _mark_of_file(self, name: str) -> str:
+        if self.chosen:
+            return self.chosen
+        if self.training:
+            mark = self.training.mark(name, self.shown)
+        else:
+            mark = min(self.shown) if len(self.shown) == 1 else PLAIN
+        programs_write = (",", "") if self.shown else (",", "", "\t", " ", "|", "\x1f")
+        return UNKNOWN if mark == PLAIN and self.cells.separator not in programs_write else mark
+
+    def _numbers(self, name: str, column: Column) -> Numbers:
+        no_text = np.zeros(len(column), bool)
+        if not pa.types.is_string(column.type):
+            return Numbers(column.cast(pa.float64(), safe=False).to_numpy(), no_text, PLAIN)
         missing = pc.is_in(column, _MISSING)
         if pc.any(missing).as_py():
             column = pc.if_else(missing, None, column)
-        if (values := self._plain(column)) is not None:
-            return Numbers(values, np.zeros(len(values), bool))
+        mark = self._mark_of_file(name)
+        if (values := _cast(column, mark)) is not None:
+            return Numbers(values, no_text, mark)
         coded = column.combine_chunks().dictionary_encode()
         codes = coded.indices.fill_null(-1).to_numpy()
-        distinct = self._spelled(name, coded.dictionary, codes)
-        return Numbers(
-            np.append(distinct, np.nan)[codes], np.append(np.isnan(distinct), False)[codes]
-        )
+        distinct, mark = self._distinct(name, coded.dictionary, codes, mark)
+        text = np.isnan(distinct)
+        if self.training:
+            words = coded.dictionary.filter(text).to_pylist()
+            text[text] = [not self.training.is_blank(name, word) for word in words]
+        return Numbers(np.append(distinct, np.nan)[codes], np.append(text, False)[codes], mark)
 
-    def _plain(self, column: Column) -> np.ndarray | None:
-        """Most columns need no more than a cast."""
-        if not self._point_is_decimal:
-            if self.marks != {"comma"} or pc.any(pc.match_substring(column, ".")).as_py():
-                return None
-            column = pc.replace_substring(column, ",", ".")
-        try:
-            column[:50].cast(pa.float64())  # a failing cast is slow, so fail on little
-            return column.cast(pa.float64()).to_numpy()
-        except pa.ArrowInvalid:
-            return None
+    def _distinct(
+        self, name: str, written: pa.Array, codes: np.ndarray, mark: str
+    ) -> tuple[np.ndarray, str]:
+        blocks = (written[start : start + _BLOCK] for start in range(0, len(written), _BLOCK))
+        texts = chain.from_iterable(block.to_pylist() for block in blocks)
+        spans = self.training and name in self.training.durations
+        if spans or re.search(r"\d days?,? \+?\d+:", " ".join(written[:20].to_pylist())):
+            self.cells.durations.add(name)
+            return np.array([_duration(text) for text in texts]), PLAIN
+        cells = list(map(readings, texts))
+        if not self.chosen and (own := marks_shown(cells)):
+            mark = min(own) if len(own) == 1 else UNKNOWN
+        elif mark == PLAIN and _may_be_thousands(written):
+            mark = UNKNOWN
+        values = [number(cell, mark, only=bool(self.chosen)) for cell in cells]
+        if None in values and cells.count((None, None)) < len(cells) / 2:
+            first = values.index(None)
+            raise self._doubt(name, int(np.argmax(codes == first)))
+        return np.array(values, np.float64), mark
 
-    @property
-    def _point_is_decimal(self) -> bool:
-        return self.marks == {"point"} or (not self.marks and self.cells.separator != ";")
-
-    def _spelled(self, name: str, written: pa.Array, codes: np.ndarray) -> np.ndarray:
-        if len(written) < 100 and not re.search(r"\d", "".join(written.to_pylist())):
-            return np.full(len(written), np.nan)  # spares a wide table of labels the patterns
-        bare = _bare(written)
-        point, comma = matches(bare, POINT), matches(bare, COMMA)
-        open_ = matches(bare, EITHER_WAY)
-        if self.chosen:
-            as_comma = comma & (self.chosen == "comma")
-            point &= self.chosen == "point"
-        else:
-            as_comma = comma & ~point
-            if open_.any() and (point | comma).mean() > 0.5:
-                row = np.argmax(codes == np.argmax(open_))
-                own = _marks(point, comma)
-                as_comma |= open_ & (self._settle(name, own, row) == "comma")
-        digits = pc.if_else(
-            as_comma,
-            pc.replace_substring(pc.replace_substring_regex(bare, "[. '’]", ""), ",", "."),
-            pc.replace_substring_regex(bare, "[, '’]", ""),
-        )
-        values = pc.if_else(point | as_comma, digits, "nan").cast(pa.float64()).to_numpy()
-        return np.where(flags(pc.ends_with(written, "%")), values / 100, values)
-
-    def _settle(self, name: str, own: set[str], row: np.integer) -> str:
-        marks = own or self.marks
-        cell = self.cells.columns[name][int(row)].as_py()
-        if len(marks) == 1:
-            return next(iter(marks))
-        if "." in cell and "comma" not in own and self.cells.separator in (",", ""):
-            return "point"
-        raise Ambiguous(
-            f"{quoted(cell)} in {self.cells.place(int(row))}, column {quoted(name)}, can be read "
+    def _doubt(self, name: str, row: int) -> Ambiguous:
+        cell = self.cells.columns[name][row].as_py()
+        point, comma = readings(cell)
+        return Ambiguous(
+            f"{quoted(cell)} in {self.cells.place(row)}, column {quoted(name)}, can be read "
             "with a decimal mark or with a thousands separator.",
             "decimal",
-            {"point": f"it is {_meant(cell, ',')}", "comma": f"it is {_meant(cell, '.')}"},
+            {"point": _meant(point or 0), "comma": _meant(comma or 0)},
         )
 
 
-def _meant(cell: str, thousands: str) -> str:
-    whole = re.sub(r"\D", "", cell)
-    return whole if thousands in cell else f"between {int(whole[:-3])} and {int(whole[:-3]) + 1}"
+def _cast(column: Column, mark: str) -> np.ndarray | None:
+    """Most columns hold numbers as programs write them, which Arrow reads many times faster."""
+    if mark != "point" and _has(column, "."):
+        if mark != PLAIN or _may_be_thousands(column[:1000]):
+            return None
+    elif mark == "comma":
+        column = pc.replace_substring(column, ",", ".")
+    try:
+        column[:50].cast(pa.float64())  # a failing cast is slow, so fail on little
+        return column.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
 
 
-def _bare(written: pa.Array) -> pa.Array:
-    text = pc.replace_substring(pc.utf8_normalize(written, "NFKC"), "−", "-")
-    text = pc.replace_substring_regex(
-        text, r"^\((.*[.,$€£¥₹].*)\)$", r"-\1"
-    )  # an accountant's loss
-    return pc.utf8_trim(pc.replace_substring_regex(text, ORNAMENTS, ""), " \0")
+def _may_be_thousands(texts: Column | pa.Array) -> bool:
+    """A program that writes 3.500 for three and a half would write 940 as 940.000."""
+    return bool(matches(texts, r".*\.\d\d0").any() and matches(texts, r"-?[1-9]\d{0,2}").any())
 
 
-def _marks(point: np.ndarray, comma: np.ndarray) -> set[str]:
-    proofs = {"point": point & ~comma, "comma": comma & ~point}
-    return {mark for mark, proof in proofs.items() if proof.any()}
+def _has(column: Column, sign: str) -> bool:
+    return any(pc.any(pc.match_substring(part, sign)).as_py() for part in (column[:100], column))
 
 
-def _marks_in_use(cells: Cells) -> set[str]:
-    texts = [c for c in cells.columns.values() if pa.types.is_string(c.type)]
-    if not texts:
-        return set()
-    rows = min(len(cells.lines), 20 + 20_000 // len(texts))
-    sample = _bare(pa.concat_arrays([column[:rows].combine_chunks() for column in texts]))
-    point, comma = (matches(sample, way).reshape(len(texts), rows) for way in (POINT, COMMA))
-    blank = flags(pc.is_in(sample.fill_null(""), _MISSING)).reshape(len(texts), rows)
-    numeric = (point | comma).sum(axis=1) >= 0.9 * (~blank).sum(axis=1)
-    return _marks(point[numeric], comma[numeric])
+def _duration(text: str) -> float:
+    plain = number(readings(text), PLAIN)  # a number among time spans counts seconds
+    return seconds(text) if plain is None or np.isnan(plain) else plain
+
+
+def _meant(value: float) -> str:
+    """In words that mean the same with either mark."""
+    if value.is_integer():
+        return f"it is {value:.0f}"
+    return f"it is between {np.floor(value):.0f} and {np.ceil(value):.0f}"
