@@ -1,9 +1,13 @@
 """The methods as scikit-learn estimators. Constructor arguments are the spec's keys.
 
-Each fits on every row that it is given. NaN is a blank, and a DataFrame's text and categorical
-columns are categories.
+Each fits on every row that it is given, and uses every column. Columns are typed as `read_table`
+types them: NaN is a blank, text is numbers or categories, and a categorical stays one.
 """
 
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -14,8 +18,15 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
+from engine.data.columns import reading_of, type_column
 from engine.data.encoding import Encoding
+from engine.data.frames import frame_cells
+from engine.data.numbers import NumberReader
+from engine.data.options import Ambiguous, ReadOptions
+from engine.data.rows import reader_for, typed_rows
 from engine.data.table import Table
+from engine.data.values import Reading
+from engine.errors import InputError
 from engine.result import Result, run
 
 
@@ -31,11 +42,11 @@ class EngineEstimator(BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        frame = self._frame(X, y, reset=True)
+        frame, reading = self._typed(self._frame(X, y, reset=True))
         _, y = check_X_y(np.zeros((len(frame), 1)), y, ensure_min_samples=2, estimator=self)
         spec = {key: value for key, value in self.get_params(False).items() if value is not None}
         spec["seed"] = int(check_random_state(spec.pop("random_state", None)).randint(2**31))
-        table = Table(frame.assign(y=self._target(y)), "y")
+        table = Table(frame.assign(y=self._target(y)), "y", reading=reading)
         self._keep(run(spec | {"method": self.method, "validation": "none"}, table))
         return self
 
@@ -45,39 +56,81 @@ class EngineEstimator(BaseEstimator):
     def _named_encoding(self) -> Encoding:
         """With the frame's column names and the real labels."""
         encoding = self.model_.encoding
-        names = dict(
-            zip(encoding.names, getattr(self, "feature_names_in_", encoding.names), strict=True)
-        )
+        names = {name: self._real_name(name) for name in encoding.names}
         return replace(
             encoding,
             columns={names[name]: known for name, known in encoding.columns.items()},
             classes=getattr(self, "classes_", np.array(None)).tolist(),
             with_blanks=[names[name] for name in encoding.with_blanks],
+            reading=encoding.reading.renamed(names),
         )
 
-    def _target(self, y: np.ndarray) -> Any:
-        return y.astype(np.float64)
+    def _real_name(self, name: str) -> str:
+        given = getattr(self, "feature_names_in_", None)
+        return name if given is None else given[int(name.removeprefix("x"))]
 
-    def _rows(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        return self._frame(X, "no_validation", reset=False)
+    def _target(self, y: np.ndarray) -> Any:
+        return y / np.timedelta64(1, "s") if y.dtype.kind == "m" else y.astype(np.float64)
 
     def _frame(self, X: Any, y: Any, reset: bool) -> pd.DataFrame:
         """Columns are named by position: scikit-learn itself checks the names."""
-        numbers: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
-        if isinstance(X, pd.DataFrame) and not all(map(pd.api.types.is_numeric_dtype, X.dtypes)):
-            frame = pd.DataFrame(dict(enumerate(_typed(column) for _, column in X.items())))
+        if isinstance(X, pd.DataFrame) and not _is_plain(X):
+            frame = X
         else:
-            frame = pd.DataFrame(check_array(X, estimator=self, input_name="X", **numbers))
+            checks: dict[str, Any] = {"estimator": self, "input_name": "X", "dtype": None}
+            cells = check_array(X, ensure_all_finite=False, **checks)
+            if cells.dtype.kind in "biuf":
+                checks["dtype"] = np.float64
+                cells = check_array(cells, ensure_all_finite="allow-nan", **checks)
+            elif cells.dtype == object and not all(map(pd.api.types.is_scalar, cells.flat)):
+                raise TypeError("Each cell of the X argument must be a string or a number.")
+            frame = pd.DataFrame(cells)
         validate_data(self, X, y, reset=reset, skip_check_array=True)
-        return frame.add_prefix("x")
+        return frame.set_axis([f"x{place}" for place in range(frame.shape[1])], axis=1)
+
+    def _typed(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, Reading]:
+        if _is_plain(frame):
+            return frame, Reading()
+        cells = frame_cells(frame)
+        numbers = NumberReader(cells, None)
+        with self._reporting(cells.notices):
+            columns = {name: type_column(cells, numbers, name, None) for name in cells.columns}
+        return pd.DataFrame(columns), reading_of(columns, numbers, ReadOptions())
+
+    def _rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        frame, encoding = self._frame(X, "no_validation", reset=False), self.model_.encoding
+        if _is_plain(frame) and not encoding.levels.any():
+            return frame
+        cells = frame_cells(frame)
+        with self._reporting(cells.notices):
+            numbers = reader_for(cells, encoding.columns, encoding.reading, None)
+            return typed_rows(numbers, encoding.columns, {})
+
+    @contextmanager
+    def _reporting(self, notices: list[str]) -> Iterator[None]:
+        """The reader's errors and notices, under the caller's own names for the columns."""
+
+        def renamed(message: str) -> str:
+            def real(found: re.Match[str]) -> str:
+                return repr(self._real_name(found[1]))
+
+            return re.sub(r"'(x\d+)'", real, message, count=1)
+
+        try:
+            yield
+        except Ambiguous as doubt:  # an estimator has no reading options
+            advice = "Convert the column first, with pandas.to_numeric or astype('category')."
+            raise InputError(f"{renamed(str(doubt.question['reason']))} {advice}") from None
+        except InputError as error:
+            raise InputError(renamed(str(error))) from None
+        for notice in notices:
+            warnings.warn(renamed(notice), stacklevel=5)
 
 
-def _typed(column: pd.Series) -> Any:
-    if pd.api.types.is_numeric_dtype(column):
-        numbers = column.to_numpy(np.float64, na_value=np.nan)
-        return check_array(numbers, ensure_2d=False, ensure_all_finite="allow-nan")
-    return pd.Categorical(column.astype("str"))
+def _is_plain(frame: pd.DataFrame) -> bool:
+    """Numbers alone, which need no reading."""
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "iufc" for dtype in frame.dtypes)
 
 
 class EngineRegressor(RegressorMixin, EngineEstimator):

@@ -98,6 +98,8 @@ class Cells:
     row_word: str = "row"
     labelled: set[str] = field(default_factory=set)  # the file itself says: these are categories
     unnamed: set[str] = field(default_factory=set)
+    durations: set[str] = field(default_factory=set)  # time spans, which count in seconds
+    set_aside: dict[str, str] = field(default_factory=dict)  # the file itself says: no data
     separator: str = ""
     notices: list[str] = field(default_factory=list)
     layout: dict[str, object] = field(default_factory=dict)  # what was worked out, for the preview

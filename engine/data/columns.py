@@ -5,11 +5,13 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.data.cells import Cells, matches
 from engine.data.labels import read_labels
 from engine.data.numbers import NumberReader, Numbers
-from engine.data.options import Ambiguous, ColumnType, quoted
+from engine.data.options import Ambiguous, ColumnType, ReadOptions, quoted
+from engine.data.values import Reading
 from engine.errors import InputError
 from engine.wording import counted
 
@@ -39,13 +41,21 @@ def type_column(
         return read_labels(column)
     if chosen == "number":
         return _forced_numbers(cells, name, read)
+    if name not in cells.durations and _are_codes(cells, name, read):
+        return read_labels(column)
     if read.text.any():
         if chosen is None:
             _check_stray_text(cells, name, read)
         return read_labels(column)
-    if _are_codes(column, read.values):
-        return read_labels(column)
     return finite(cells, name, read.values)
+
+
+def reading_of(columns: dict[str, Values], numbers: NumberReader, options: ReadOptions) -> Reading:
+    """The record of how `type_column` has read these columns."""
+    chosen = options.model_dump(include={"decimal", "rows"}, exclude_defaults=True)
+    layout = numbers.cells.layout | chosen | {"width": len(columns)}
+    names = [name for name, values in columns.items() if isinstance(values, np.ndarray)]
+    return numbers.record(names, layout)
 
 
 def first_text(cells: Cells, name: str, read: Numbers) -> str:
@@ -73,23 +83,35 @@ def _check_stray_text(cells: Cells, name: str, read: Numbers) -> None:
     stray = rare and (many or (values % 1 > 0).any() or (words == 1 and len(values) > 30))
     stand_ins = many and len(cells.columns[name].filter(read.text).unique()) <= 3  # "unknown", "<1"
     cause = f"Column {quoted(name)} holds numbers, but {first_text(cells, name, read)}."
-    if stray or stand_ins:
+    if stray or stand_ins or (many and len(values) > words):
         raise Ambiguous(cause, "types", TYPE_CHOICES, name)
     if len(values) > words:
         cells.notices.append(f"{cause} It is read as categories.")
 
 
-def _are_codes(column: pa.ChunkedArray, values: np.ndarray) -> bool:
-    """01 and 007 are labels, and so are integers too long to be held exactly."""
-    start = values[:1000]
-    if not (start == np.rint(start))[~np.isnan(start)].all():
+def _are_codes(cells: Cells, name: str, read: Numbers) -> bool:
+    """01 and 02901 are labels, and so are integers too long to be held exactly."""
+    column, values = cells.columns[name], read.values[~np.isnan(read.values)]
+    if pa.types.is_floating(column.type) or not len(values) or (values != np.rint(values)).any():
         return False
-    if pa.types.is_floating(column.type):
-        return False
-    texts = column[:1000].cast(pa.string())
-    if matches(texts, r"\d{17,}").mean() > 0.9:
+    if matches(column[:1000].cast(pa.string()), r"\d{17,}").mean() > 0.9:
         return True
-    return bool(matches(texts, r"0\d+").any()) and len(pd.unique(values)) <= 100
+    if not pa.types.is_string(column.type):
+        return False
+    padded = column.filter(pc.starts_with(column, "0"))
+    padded = padded.filter(matches(padded, r"0\d+"))
+    if not len(padded) or len(pd.unique(values)) <= 100:
+        return len(padded) > 0
+    # A slip such as 05 among counts is no code: codes have one width, or are often padded.
+    widths = pc.binary_length(column).fill_null(0).to_numpy()
+    one_width = (widths == len(padded[0].as_py())).sum() >= 0.9 * len(values)
+    if values.min() < 0 or not (one_width or len(padded) > 0.1 * len(values)):
+        return False
+    cells.notices.append(
+        f"{quoted(name)} has leading zeros, as in {quoted(padded[0].as_py())}, so it is read as "
+        "codes. If it holds amounts, set its type to number."
+    )
+    return True
 
 
 def finite(cells: Cells, name: str, values: np.ndarray) -> np.ndarray:

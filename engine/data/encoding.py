@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.data.values import Reading
 from engine.wording import counted
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Encoding:
     target: str
     classes: list[Any] | None  # the labels as in the file, or None for regression
     with_blanks: list[str]  # the columns in which some training row was blank
+    reading: Reading = field(default_factory=Reading)
 
     @cached_property
     def names(self) -> list[str]:
@@ -46,12 +48,12 @@ class Encoding:
         """Plain JSON. The columns are a list, since a database may reorder an object's keys."""
         columns = [[name, known] for name, known in self.columns.items()]
         named = {"target": self.target, "classes": self.classes, "with_blanks": self.with_blanks}
-        return {"columns": columns} | named
+        return {"columns": columns} | named | {"reading": vars(self.reading)}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Encoding:
-        columns = dict(record["columns"])
-        return cls(columns, record["target"], record["classes"], record["with_blanks"])
+        named = record["target"], record["classes"], record["with_blanks"]
+        return cls(dict(record["columns"]), *named, Reading.stored_in(record))
 
     def matrix(self, given: Columns, rows: np.ndarray | None = None) -> np.ndarray:
         """(rows, columns) float64."""
@@ -84,7 +86,7 @@ class Encoding:
         index = {category: code for code, category in enumerate(self.columns[name] or ())}
         return np.array([*(index.get(label, np.nan) for label in given.categories[name]), np.nan])
 
-    def notices(self, given: Columns) -> list[str]:
+    def notices(self, given: Columns, blank_rule: str) -> list[str]:
         """What in these rows the training rows never showed, and how it is treated."""
         notices, blanks = [], []
         for name in self.columns:
@@ -93,10 +95,7 @@ class Encoding:
                     repr(name) + (f" ({counted(count, 'row')})" if given.rows > 1 else "")
                 )
         if blanks:
-            notices.append(
-                f"Blank here, but never in training: {', '.join(blanks)}. "
-                "Trees follow their larger branch there; other learners assume a typical value."
-            )
+            notices.append(f"Blank here, but never in training: {', '.join(blanks)}. {blank_rule}")
         for name, known in self.columns.items():
             if known is not None:
                 counts = np.bincount(given.values[name] + 1)[1:]
@@ -114,8 +113,10 @@ class Encoding:
 class Columns:
     """A typed frame's columns as plain arrays, taken out once because pandas is slow to ask."""
 
-    def __init__(self, frame: pd.DataFrame, names: list[str]) -> None:
-        self.rows = len(frame)
+    def __init__(
+        self, frame: pd.DataFrame, names: list[str], reading: Reading | None = None
+    ) -> None:
+        self.rows, self.reading = len(frame), reading or Reading()
         self.values: dict[str, np.ndarray] = {}  # numbers, or category codes with -1 for a blank
         self.categories: dict[str, list[Any]] = {}
         by_name = {}  # a frame of numbers alone gives them all at once
@@ -150,8 +151,9 @@ def learn_encoding(given: Columns, target: str, rows: np.ndarray) -> Encoding:
         target,
         given.categories.get(target),
         [name for name in inputs if (blank := given.blank(name)).any() and blank[rows].any()],
+        given.reading,
     )
 
 
 def columns_of(table: Table, inputs: list[str]) -> Columns:
-    return Columns(table.frame, [*inputs, table.target])
+    return Columns(table.frame, [*inputs, table.target], table.reading)

@@ -47,18 +47,20 @@ def _missing_labels(texts: pa.Array) -> list[str]:
 def match_labels(column: Column, known: Sequence[Any]) -> pd.Categorical:
     """The known categories, followed by any new ones."""
     coded, labels = column.combine_chunks().dictionary_encode(), Labels(known)
-    texts = list(map(text_of, coded.dictionary.to_pylist()))
-    codes = {text: labels.code(text) for text in texts}
-    new = sorted(text for text, code in codes.items() if code is None)
-    codes |= {text: code for code, text in enumerate(new, len(known))}
-    rows = np.array([*map(codes.get, texts), -1])[coded.indices.fill_null(-1).to_numpy()]
+    written = coded.dictionary.to_pylist()
+    codes = list(map(labels.code, written))
+    unknown = {place: text_of(written[place]) for place, code in enumerate(codes) if code is None}
+    new = {text: code for code, text in enumerate(sorted(set(unknown.values())), len(known))}
+    for place, text in unknown.items():
+        codes[place] = new[text]
+    rows = np.array([*codes, -1])[coded.indices.fill_null(-1).to_numpy()]
     return pd.Categorical.from_codes(rows, [*known, *new], validate=False)
 
 
 def settle_lookalikes(
     name: str, labels: pd.Categorical, choice: str | None, notices: list[str]
 ) -> pd.Categorical:
-    """Labels such as `Yes` and `yes`: "merge" into the commonest, "keep" apart, or None to ask."""
+    """Labels such as `Yes` and `yes` are kept apart, or merge into the commonest. None asks."""
     by_meaning = defaultdict(list)
     for code, label in enumerate(labels.categories):
         if isinstance(label, str) and not looks_like_number(label):
@@ -71,8 +73,8 @@ def settle_lookalikes(
     alike = f"In {quoted(name)}, labels that differ only in letter case or punctuation"
     if choice is None:
         raise Ambiguous(f"{alike} may mean the same: {listed}.", "labels", LABEL_CHOICES)
-    notices.append(f"{alike} are {'merged' if choice == 'merge' else 'kept apart'}: {listed}.")
-    if choice != "merge":
+    notices.append(f"{alike} are {'kept apart' if choice == 'keep' else 'merged'}: {listed}.")
+    if choice == "keep":
         return labels
     counts = np.bincount(labels.codes[labels.codes >= 0], minlength=len(texts))
     for group in groups:

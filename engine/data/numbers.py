@@ -35,13 +35,14 @@ class NumberReader:
     """Settles the decimal mark by the column, the rest of the file and `training`, or else asks."""
 
     def __init__(self, cells: Cells, chosen: str | None, training: Reading | None = None) -> None:
-        self.cells, self.chosen, self.training = cells, chosen, training
+        self.cells, self.chosen, self.training = cells, chosen, training or Reading()
         self._read: dict[str, tuple[Column, Numbers]] = {}
 
     @cached_property
     def shown(self) -> set[str]:
         """The marks that the first rows show, in columns of numbers."""
-        texts = [c for c in self.cells.columns.values() if pa.types.is_string(c.type)]
+        columns = (c for name, c in self.cells.columns.items() if name not in self.cells.labelled)
+        texts = [column for column in columns if pa.types.is_string(column.type)]
         marks: set[str] = set()
         for column in texts:
             sample = column[: 20 + 20_000 // len(texts)].drop_null().to_pylist()
@@ -57,7 +58,7 @@ class NumberReader:
             self._read[name] = column, self._numbers(name, column)
         return self._read[name][1]
 
-    def record(self, names: list[str]) -> Reading:
+    def record(self, names: list[str], layout: dict[str, object]) -> Reading:
         """How these columns of numbers have been read."""
         marks, blanks, any_text = {}, set(), []
         for name in names:
@@ -74,7 +75,7 @@ class NumberReader:
             sorted(blanks),
             any_text,
             [name for name in names if name in self.cells.durations],
-            self.cells.layout | {"width": len(self.cells.columns)},
+            layout,
         )
 
     def _convention(self, column: Column, mark: str) -> str:
@@ -88,14 +89,9 @@ class NumberReader:
         return mark
 
     def _mark_of_file(self, name: str) -> str:
-        if self.chosen:
-            return self.chosen
-        if self.training:
-            mark = self.training.mark(name, self.shown)
-        else:
-            mark = min(self.shown) if len(self.shown) == 1 else PLAIN
-        programs_write = (",", "") if self.shown else (",", "", "\t", " ", "|", "\x1f")
-        return UNKNOWN if mark == PLAIN and self.cells.separator not in programs_write else mark
+        mark, separator = self.chosen or self.training.mark(name, self.shown), self.cells.separator
+        commas_likely = separator == ";" or ("comma" in self.shown and separator not in (",", ""))
+        return UNKNOWN if mark == PLAIN and commas_likely else mark
 
     def _numbers(self, name: str, column: Column) -> Numbers:
         no_text = np.zeros(len(column), bool)
@@ -111,7 +107,7 @@ class NumberReader:
         codes = coded.indices.fill_null(-1).to_numpy()
         distinct, mark = self._distinct(name, coded.dictionary, codes, mark)
         text = np.isnan(distinct)
-        if self.training:
+        if self.training.blanks or name in self.training.any_text:
             words = coded.dictionary.filter(text).to_pylist()
             text[text] = [not self.training.is_blank(name, word) for word in words]
         return Numbers(np.append(distinct, np.nan)[codes], np.append(text, False)[codes], mark)
@@ -121,10 +117,10 @@ class NumberReader:
     ) -> tuple[np.ndarray, str]:
         blocks = (written[start : start + _BLOCK] for start in range(0, len(written), _BLOCK))
         texts = chain.from_iterable(block.to_pylist() for block in blocks)
-        spans = self.training and name in self.training.durations
+        spans = name in self.training.durations
         if spans or re.search(r"\d days?,? \+?\d+:", " ".join(written[:20].to_pylist())):
             self.cells.durations.add(name)
-            return np.array([_duration(text) for text in texts]), PLAIN
+            return np.array(list(map(seconds, texts))), PLAIN
         cells = list(map(readings, texts))
         if not self.chosen and (own := marks_shown(cells)):
             mark = min(own) if len(own) == 1 else UNKNOWN
@@ -168,11 +164,6 @@ def _may_be_thousands(texts: Column | pa.Array) -> bool:
 
 def _has(column: Column, sign: str) -> bool:
     return any(pc.any(pc.match_substring(part, sign)).as_py() for part in (column[:100], column))
-
-
-def _duration(text: str) -> float:
-    plain = number(readings(text), PLAIN)  # a number among time spans counts seconds
-    return seconds(text) if plain is None or np.isnan(plain) else plain
 
 
 def _meant(value: float) -> str:

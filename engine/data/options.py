@@ -40,6 +40,9 @@ class ReadOptions(Settings):
     dates: Literal["day_first", "month_first"] | None = Field(
         None, description="How to read a date such as 01/02/2024."
     )
+    labels: Literal["keep", "merge", "merge_all"] | None = Field(
+        None, description="Keep Yes and yes apart, or merge them in the target or in every column."
+    )
     encoding: str | None = Field(
         None, max_length=40, description="A text file's encoding, such as utf-8 or cp1251."
     )

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from engine.data import roles
 from engine.data.cells import Cells
-from engine.data.columns import Values, type_column
+from engine.data.columns import Values, reading_of, type_column
 from engine.data.dates import in_iso
-from engine.data.labels import lookalikes
+from engine.data.labels import settle_lookalikes
 from engine.data.numbers import NumberReader
 from engine.data.options import ColumnType, ReadOptions, find_columns, parse_options, quoted
 from engine.data.rows import read_test_table
@@ -35,7 +35,7 @@ def read_table(
     table = build_table(open_cells(source, chosen), chosen)
     if test is None:
         return table
-    return replace(table, test=read_test_table(test, table, decimal=chosen.decimal))
+    return replace(table, test=read_test_table(test, table, types=chosen.types))
 
 
 def build_table(cells: Cells, options: ReadOptions) -> Table:
@@ -47,23 +47,25 @@ def build_table(cells: Cells, options: ReadOptions) -> Table:
     target = target or default_target(columns, set_aside)
     if options.task == "regression" and isinstance(columns[target], pd.Categorical):
         columns[target] = type_column(cells, numbers, target, "number")
+    reading = reading_of(columns, numbers, options)
     row_numbers = cells.lines[~pd.isna(columns[target])]
     _drop_rows_without(target, cells, columns)
     task = options.task or ("regression" if types.get(target) == "number" else None)
+    _settle_labels(cells, columns, target, set_aside, options.labels)
     columns[target] = as_target(cells, target, columns[target], task)
     set_aside.pop(target, None)
     _keep_some_input(columns, target, set_aside)
     for name in columns:
         if set_aside.get(name) == roles.DATE:
             columns[name] = _sortable_dates(cells, name, columns[name], options.dates)
-        elif name not in set_aside:
-            _note_lookalikes(cells, name, columns[name])
     cells.columns.clear()
     pa.default_memory_pool().release_unused()
     notices = cells.notices[:MOST_NOTICES]
     if more := len(cells.notices) - len(notices):
         notices.append(f"There are {more:,} more notices like these.")
-    return Table(pd.DataFrame(columns), target, set_aside, notices, row_numbers=row_numbers)
+    return Table(
+        pd.DataFrame(columns), target, set_aside, notices, row_numbers=row_numbers, reading=reading
+    )
 
 
 def _check_shape(cells: Cells) -> None:
@@ -96,7 +98,9 @@ def _set_aside(
         if types.get(name) == "ignore":
             reasons[name] = roles.CHOSEN
             continue
-        reason = roles.reason_to_set_aside(name, values, name in cells.unnamed, index == 0)
+        reason = cells.set_aside.get(name) or roles.reason_to_set_aside(
+            name, values, name in cells.unnamed, index == 0
+        )
         if reason == roles.EMPTY or (reason and name not in types):
             reasons[name] = reason
     return reasons
@@ -140,12 +144,16 @@ def _sortable_dates(cells: Cells, name: str, values: Values, order: str | None) 
     return dates
 
 
-def _note_lookalikes(cells: Cells, name: str, values: Values) -> None:
-    if isinstance(values, pd.Categorical):
-        groups = lookalikes(list(map(str, values.categories)))
-        if groups:
-            listed = "; ".join(" and ".join(map(quoted, group[:4])) for group in groups[:6])
-            cells.notices.append(
-                f"In {quoted(name)}, labels that differ only in letter case or punctuation "
-                f"are kept apart: {listed}."
-            )
+def _settle_labels(
+    cells: Cells,
+    columns: dict[str, Values],
+    target: str,
+    set_aside: dict[str, str],
+    chosen: str | None,
+) -> None:
+    """Only a target is asked about, and not if the file declares its labels."""
+    for name, values in columns.items():
+        if isinstance(values, pd.Categorical) and (name == target or name not in set_aside):
+            choice = chosen if name == target or chosen == "merge_all" else "keep"
+            choice = choice or ("keep" if name in cells.labelled else None)
+            columns[name] = settle_lookalikes(name, values, choice, cells.notices)

@@ -1,6 +1,7 @@
 """New rows, matched by column name and typed as the training table was."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from engine.data.numbers import NumberReader
 from engine.data.options import ReadOptions, match_names, parse_options, quoted
 from engine.data.sources import Source, open_cells
 from engine.data.table import Table
+from engine.data.values import Reading
 from engine.errors import InputError
 from engine.wording import counted
 
@@ -28,24 +30,50 @@ def schema_of(frame: pd.DataFrame) -> Schema:
     }
 
 
-def read_rows(source: Source, columns: Schema, **options: Any) -> pd.DataFrame:
+def read_rows(
+    source: Source, columns: Schema, reading: Reading | None = None, **options: Any
+) -> pd.DataFrame:
     """Exactly these columns, with every row in its place.
 
     Categories are the training ones, followed by any that are new.
     """
-    chosen = parse_options(options)
-    return typed_rows(open_cells(source, chosen, columns, keep_rows=True), columns, chosen)
+    return open_rows(source, columns, reading or Reading(), parse_options(options))[0]
 
 
-def read_columns(source: Source, columns: Schema) -> Columns:
+def open_rows(
+    source: Source, columns: Schema, reading: Reading, options: ReadOptions, keep_rows: bool = True
+) -> tuple[pd.DataFrame, NumberReader]:
+    """The typed rows, and the reader that holds their cells as written."""
+    cells = open_cells(source, options, columns, keep_rows)
+    numbers = reader_for(cells, columns, reading, options.decimal)
+    return typed_rows(numbers, columns, options.types), numbers
+
+
+def reader_for(
+    cells: Cells, columns: Schema, reading: Reading, decimal: str | None
+) -> NumberReader:
+    found = match_names(columns, cells.columns)
+    if absent := [name for name in columns if name not in found]:
+        listed = ", ".join(map(quoted, absent[:10])) + (" and more" if absent[10:] else "")
+        raise InputError(
+            f"The rows lack {'the column' if len(absent) == 1 else 'the columns'} {listed}, which "
+            "the model needs. A column may be blank, but it has to be there."
+        )
+    cells.labelled = {found[name] for name, known in columns.items() if known is not None}
+    return NumberReader(cells, decimal, reading.renamed(found))
+
+
+def read_columns(
+    source: Source, columns: Schema, reading: Reading | None = None, **options: Any
+) -> Columns:
     """A frame of numbers and categoricals of text needs no reading, cell by cell."""
-    if isinstance(source, pd.DataFrame) and _is_typed(source, columns):
+    if isinstance(source, pd.DataFrame) and not options and _is_typed(source, columns):
         given = Columns(source, list(columns))
         if not any(np.isinf(values).any() for values in given.values.values()):
             for name in given.categories:
                 _respell(given, name, columns[name] or [])
             return given
-    return Columns(read_rows(source, columns), list(columns))
+    return Columns(read_rows(source, columns, reading, **options), list(columns))
 
 
 def _is_typed(frame: pd.DataFrame, columns: Schema) -> bool:
@@ -70,35 +98,35 @@ def read_test_table(source: Source, training: Table, **options: Any) -> Table:
     chosen, target = parse_options(options), training.target
     columns = schema_of(training.frame[[*training.inputs, target]])
     try:
-        cells = open_cells(source, chosen, columns)
-        frame = typed_rows(cells, columns, chosen)
+        frame, numbers = open_rows(source, columns, training.reading, chosen, keep_rows=False)
     except InputError as error:
         raise InputError(str(error), "test") from None
-    blank = frame[target].isna()
+    blank, cells = frame[target].isna().to_numpy(), numbers.cells
     if blank.all():
         raise InputError(f"no row has a value of {quoted(target)} to be scored against.", "test")
     if blank.any():
         cells.notices.append(f"Set aside {counted(blank.sum(), 'row')} with no {quoted(target)}.")
-    return Table(frame[~blank].reset_index(drop=True), target, notices=cells.notices)
+    frame = frame[~blank].reset_index(drop=True)
+    test = Table(frame, target, notices=cells.notices, row_numbers=cells.lines[~blank])
+    count, unknown = replace(training, test=test).unknown_test_labels()
+    if count > len(frame) / 2:
+        known = ", ".join(map(quoted, (columns[target] or [])[:5]))
+        raise InputError(f"{unknown} Spell them as the training table does: {known}.", "test")
+    cells.notices += [unknown] if count else []
+    return test
 
 
-def typed_rows(cells: Cells, columns: Schema, options: ReadOptions) -> pd.DataFrame:
+def typed_rows(numbers: NumberReader, columns: Schema, types: Mapping[str, str]) -> pd.DataFrame:
+    cells = numbers.cells
     found = match_names(columns, cells.columns)
-    if absent := [name for name in columns if name not in found]:
-        listed = ", ".join(map(quoted, absent[:10])) + (" and more" if absent[10:] else "")
-        raise InputError(
-            f"The rows lack {'the column' if len(absent) == 1 else 'the columns'} {listed}, which "
-            "the model needs. A column may be blank, but it has to be there."
-        )
-    numbers = NumberReader(cells, options.decimal)
     typed: dict[str, Values] = {}
     for name, known in columns.items():
-        if known is None and options.types.get(found[name]) == "number":
-            typed[name] = type_column(cells, numbers, found[name], "number")
-        elif known is None:
-            typed[name] = _numbers(cells, numbers, found[name])
-        else:
+        if known is not None:
             typed[name] = match_labels(cells.columns[found[name]], known)
+        elif "number" in (types.get(name), types.get(found[name])):
+            typed[name] = type_column(cells, numbers, found[name], "number")
+        else:
+            typed[name] = _numbers(cells, numbers, found[name])
     return pd.DataFrame(typed, index=pd.RangeIndex(len(cells.lines)), copy=False)
 
 
@@ -108,5 +136,10 @@ def _numbers(cells: Cells, numbers: NumberReader, name: str) -> np.ndarray:
         raise InputError(
             f"Column {quoted(name)} needs numbers, but {first_text(cells, name, read)}. "
             "Correct that cell, or leave it blank."
+        )
+    if name in cells.durations and name not in numbers.training.durations:
+        raise InputError(
+            f"Column {quoted(name)} holds time spans, and the model does not know the unit that it "
+            "learned them in. Give them as numbers in that unit, or train it again."
         )
     return finite(cells, name, read.values)

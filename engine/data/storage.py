@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from engine.data.table import Table
+from engine.data.values import Reading
 
 FORMAT = 1
 ROW_STEPS = ""  # a name that no column has; the steps between row numbers compress to nothing
@@ -29,6 +30,7 @@ def table_to_bytes(table: Table) -> bytes:
         "set_aside": table.set_aside,
         "notices": table.notices,
         "categories": categories,
+        "reading": vars(table.reading),
     }
     sink = pa.BufferOutputStream()
     stored = pa.table(columns, metadata={"evoweb": json.dumps(about)})
@@ -52,6 +54,7 @@ def table_from_bytes(data: bytes | memoryview) -> Table:
         about["set_aside"],
         about["notices"],
         row_numbers=numbers,
+        reading=Reading.stored_in(about),
     )
     pa.default_memory_pool().release_unused()
     return table

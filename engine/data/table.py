@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from engine.data.values import Reading
+
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
@@ -24,6 +26,9 @@ class Outline:
     inputs: list[str]
     columns: list[str]  # those set aside too: they can still group or order a split
     test_rows: int = 0  # of a separate test table
+    # What keeps a column from grouping or ordering a split. Known only for stored tables.
+    few_values: dict[str, int] = field(default_factory=dict)  # how many, if no more than 100
+    unordered: list[str] = field(default_factory=list)  # with blanks, or text that has no order
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,7 @@ class Table:
     # Each row's number in its file, as an editor or a spreadsheet shows it. A DataFrame's rows
     # count from 1. None for built-in tables, and for those that 0.1.0 stored.
     row_numbers: np.ndarray | None = None
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def task(self) -> Task:
@@ -50,6 +56,18 @@ class Table:
     @property
     def inputs(self) -> list[str]:
         return [name for name in self.frame if name != self.target and name not in self.set_aside]
+
+    def unknown_test_labels(self) -> tuple[int, str]:
+        """How many test rows are of a class that this table lacks, and a sentence naming those."""
+        if self.test is None or self.task == "regression":
+            return 0, ""
+        labels = self.test.frame[self.target]
+        unknown = labels[~labels.isin(self.frame[self.target].cat.categories)]
+        named = ", ".join(f"{label!r:.60}" for label in unknown.unique()[:5])
+        rows = f"{len(unknown):,} of {len(labels):,} test rows"
+        return len(
+            unknown
+        ), f"The training table lacks the class of {rows}: {named}." if named else ""
 
     @cached_property
     def outline(self) -> Outline:

@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
@@ -37,12 +37,24 @@ class Reading:
     layout: dict[str, Any] = field(default_factory=dict)  # the file's sheet, header and so on
     recorded: bool = True  # 0.1.0 kept no record
 
+    @classmethod
+    def stored_in(cls, record: dict[str, Any]) -> "Reading":
+        return cls(**record.get("reading", {"recorded": False}))
+
+    def renamed(self, names: dict[str, str]) -> "Reading":
+        """For these columns alone, under their new names."""
+        return replace(
+            self,
+            marks={names[old]: mark for old, mark in self.marks.items() if old in names},
+            any_text=[names[old] for old in self.any_text if old in names],
+            durations=[names[old] for old in self.durations if old in names],
+        )
+
     def mark(self, column: str, shown: set[str]) -> str:
         """For a column that shows no mark itself, in rows whose other columns show these."""
-        if len(shown) == 1 and not shown <= set(self.shown):
-            return min(shown)
         trained = self.marks.get(column, PLAIN if self.recorded else UNKNOWN)
-        return trained or (min(shown) if len(shown) == 1 else UNKNOWN)
+        as_in_training = trained in ("point", "comma") and shown <= set(self.shown)
+        return min(shown) if len(shown) == 1 and not as_in_training else trained
 
     def is_blank(self, column: str, text: str) -> bool:
         """For text that is no number."""
@@ -110,10 +122,11 @@ def number(cell: Readings, mark: str, only: bool = False) -> float | None:
 
 
 def seconds(text: str) -> float:
-    """A time span such as `2 days 01:30:00` or `1:30:00`. NaN if it is none."""
+    """A time span such as `2 days 01:30:00` or `1:30:00`, or a number of seconds."""
     parts = _DURATION.fullmatch(text)
     if not (parts and text):
-        return math.nan
+        plain = number(readings(text), PLAIN)
+        return math.nan if plain is None else plain
     days, hours, minutes, rest = map(float, parts.groups("0"))
     return ((days * 24 + hours) * 60 + minutes) * 60 + rest
 
@@ -153,7 +166,10 @@ class Labels:
     """A column's known labels."""
 
     def __init__(self, known: Sequence[Any]) -> None:
-        self.codes = {text_of(label): code for code, label in enumerate(known)}
+        self.codes = {
+            label if isinstance(label, str) else text_of(label): code
+            for code, label in enumerate(known)
+        }
 
     @cached_property
     def _by_meaning(self) -> dict[Any, list[int]]:
@@ -163,12 +179,13 @@ class Labels:
                 found.setdefault(meaning, []).append(code)
         return found
 
-    def code(self, text: str) -> int | None:
+    def code(self, cell: Any) -> int | None:
         """The place of the label, -1 for a blank, or None if it is new.
 
         A label matches as written, or else by what it means (1, 1.0 and 01; Yes, yes and "yes."),
         where only one known label means that.
         """
+        text = cell if isinstance(cell, str) and cell in self.codes else text_of(cell)
         if text in self.codes or text in MISSING_LABELS:
             return self.codes.get(text, -1)
         alike = {code for one in _meanings(text) for code in self._by_meaning.get(one, ())}

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
+from engine.data import values
 from engine.ensembles.learners.base import Fitted
 from engine.models import standalone
 from engine.models.formula.exports import as_latex, as_sympy, lone_formula, readable_python
@@ -21,10 +22,7 @@ if TYPE_CHECKING:
 _HEAD = '''"""A model exported from evoweb. Call predict({"column": value, ...})."""
 
 import json
-import math
-import re
-import unicodedata
-from typing import Any
+from typing import SupportsFloat
 '''
 
 
@@ -33,9 +31,7 @@ def as_json(model: Model) -> str:
 
 
 def as_python(model: Model) -> str:
-    from engine.data.numbers import MISSING_LABELS, MISSING_NUMBERS
-
-    document = _document(model) | {"blank_labels": MISSING_LABELS, "blank_numbers": MISSING_NUMBERS}
+    document = _document(model)
     parts = [*model.members, *vars(model.rule).values()]
     if formula := lone_formula(model):
         return _python_file(document, {formula.kind: "formula"}, [readable_python(formula, model)])
@@ -44,7 +40,8 @@ def as_python(model: Model) -> str:
     names: dict[Any, str] = {}
     for function in dict.fromkeys(functions.values()):  # a plug-in's may be a method, of any name
         own = function.__name__
-        names[function] = own if own not in names.values() else f"{own}_{len(names)}"
+        taken = own in names.values() or hasattr(values, own) or hasattr(standalone, own)
+        names[function] = own if not taken else f"{own}_{len(names)}"
         source = dedent(inspect.getsource(function)).removeprefix("@staticmethod\n")
         sources[function] = source.replace(f"def {own}(", f"def {names[function]}(", 1)
     by_kind = {kind: names[function] for kind, function in functions.items()}
@@ -52,11 +49,11 @@ def as_python(model: Model) -> str:
 
 
 def _python_file(document: dict[str, Any], names: dict[str, str], sources: Iterable[str]) -> str:
-    body = inspect.getsource(standalone)
+    reader, body = inspect.getsource(values), inspect.getsource(standalone)
     named = ", ".join(f"{kind!r}: {name}" for kind, name in names.items())
     return "\n\n".join(
         [
-            _HEAD,
+            _HEAD + reader[reader.index("import math") :],
             *sources,
             body[body.index("def predict(") :],
             f"LEARNERS = {{{named}}}\nMODEL = json.loads({_dumps(document)!r})\n",

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from engine.data.encoding import MAX_CATEGORIES, Columns, Encoding
+from engine.data.values import Reading
 from engine.ensembles.learners.base import Answer, Fitted, require
 from engine.errors import InputError
 from engine.models.bundle import bundle, unbundle
@@ -24,11 +26,15 @@ if TYPE_CHECKING:
 
 VERSION = 1
 SUFFIX = ".evoweb"
+_READING = TypeAdapter(Reading)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`rows` are a DataFrame, a path, one dict or a list of dicts, matched by column name."""
+    """`rows` are a DataFrame, a path, one dict or a list of dicts, matched by column name.
+
+    They are read as the training table was. `options` are those of `read_table`, such as `sheet`.
+    """
 
     method: str
     encoding: Encoding
@@ -56,34 +62,44 @@ class Model:
     def has_probabilities(self) -> bool:
         return self.classes is not None and self.rule.has_probabilities
 
-    def predict(self, rows: Source) -> np.ndarray:
+    def predict(self, rows: Source, **options: Any) -> np.ndarray:
         """Labels as in the training file, or numbers."""
-        predicted = np.concatenate([answer[0] for answer in self._answers(rows)])
+        predicted = np.concatenate([answer[0] for answer in self._answers(rows, options)])
         if self.classes is None:
             return predicted
         text = any(isinstance(label, str) for label in self.classes)
         return np.array(self.classes, object if text else None)[predicted]
 
-    def probabilities(self, rows: Source) -> np.ndarray | None:
+    def probabilities(self, rows: Source, **options: Any) -> np.ndarray | None:
         """(rows, classes), or None if the method has none."""
         if not self.has_probabilities:
             return None
-        return np.concatenate([np.asarray(answer[1]) for answer in self._answers(rows)])
+        return np.concatenate([np.asarray(answer[1]) for answer in self._answers(rows, options)])
 
-    def notices(self, rows: Source) -> list[str]:
+    def notices(self, rows: Source, **options: Any) -> list[str]:
         """Blanks, categories and far-off numbers in these rows that training never showed."""
-        given = self._columns(rows)
+        given = self._columns(rows, options)
         far = [] if self.ranges is None else far_outside(self.ranges, self.encoding, given)
-        return self.encoding.notices(given) + far
+        return self.encoding.notices(given, self._blank_rule) + far
 
-    def _answers(self, rows: Source) -> Iterator[Answer]:
-        for values in self.encoding.batches(self._columns(rows)):
+    @property
+    def _blank_rule(self) -> str:
+        kinds = {member.kind for member in self.members}
+        if kinds == {"gp"}:
+            return "A formula takes the training median there, or none of the categories."
+        if "tree" not in kinds:
+            return "The model assumes a typical value there."
+        others = "; other learners assume a typical value" if len(kinds) > 1 else ""
+        return f"Trees follow their larger branch there{others}."
+
+    def _answers(self, rows: Source, options: dict[str, Any]) -> Iterator[Answer]:
+        for values in self.encoding.batches(self._columns(rows, options)):
             yield self.rule.answer(self.members, values)
 
-    def _columns(self, rows: Source) -> Columns:
+    def _columns(self, rows: Source, options: dict[str, Any]) -> Columns:
         from engine.data.rows import read_columns
 
-        return read_columns(rows, self.columns)
+        return read_columns(rows, self.columns, self.encoding.reading, **options)
 
     def record(self) -> Record:
         return {
@@ -139,6 +155,7 @@ def _checked(record: Record) -> Model:
         texts += known
     require(encoding.columns and encoding.levels.max() <= MAX_CATEGORIES, "columns")
     require(all(isinstance(text, str) for text in [*texts, *encoding.with_blanks]), "names")
+    _READING.validate_python(vars(encoding.reading))
     labels = encoding.classes
     require(labels is None or (isinstance(labels, list) and labels), "classes")
     require(all(isinstance(label, str | int | float) for label in labels or ()), "classes")

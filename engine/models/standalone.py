@@ -1,33 +1,31 @@
 """The body of every Python export, which adds MODEL, the learners' functions and LEARNERS."""
 
 import math
-import re
-import unicodedata
-from typing import Any
+from functools import lru_cache
+from typing import Any, SupportsFloat
+
+from engine.data.values import Labels, Reading, marks_shown, number, readings, seconds, text_of
 
 MODEL: dict[str, Any] = {}
 LEARNERS: dict[str, Any] = {}
 
 
-def predict(row: dict[str, Any]) -> Any:
-    """The label or number for one row, given as {column name: value}. None is a blank."""
-    answer = _answer(row)[0]
+def predict(row: dict[str, Any], decimal: str | None = None) -> Any:
+    """The label or number for one row, given as {column name: value}. None is a blank.
+
+    Text is read as the training table was. `decimal` is "point" or "comma", to overrule that.
+    """
+    answer = _answer(_values(row, decimal))[0]
     return MODEL["classes"][int(answer)] if MODEL["classes"] else answer
 
 
-def probabilities(row: dict[str, Any]) -> dict[Any, float] | None:
+def probabilities(row: dict[str, Any], decimal: str | None = None) -> dict[Any, float] | None:
     """{label: probability}, or None if this method has none."""
-    shares = _answer(row)[1]
+    shares = _answer(_values(row, decimal))[1]
     return shares and dict(zip(MODEL["classes"], shares, strict=True))
 
 
-def _answer(row: dict[str, Any]) -> tuple[Any, Any]:
-    if absent := [name for name, _ in MODEL["columns"] if name not in row]:
-        raise ValueError(f"The row lacks the column {absent[0]!r}. It may be None, but not absent.")
-    values = [
-        _number(name, row[name]) if known is None else _category(known, row[name])
-        for name, known in MODEL["columns"]
-    ]
+def _answer(values: list[float]) -> tuple[Any, Any]:
     rule, answers = MODEL["rule"], [_ask(member, values) for member in MODEL["members"]]
     if rule["name"] == "alone":
         return answers[0]
@@ -64,31 +62,39 @@ def _vote(answers: list[float], weights: list[float]) -> tuple[Any, Any]:
     return (scores.index(max(scores)), shares) if MODEL["classes"] else (shares[0], None)
 
 
-def _number(name: str, value: Any) -> float:
-    if value is None or str(value).strip() in MODEL["blank_numbers"]:
-        return math.nan
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        raise ValueError(f"Column {name!r} needs a plain number, not {value!r}.") from None
-    return number if math.isfinite(number) else math.nan
+def _values(row: dict[str, Any], decimal: str | None) -> list[float]:
+    """Numbers, and the places of categories. A blank or an unknown category is NaN."""
+    numeric = (row.get(name) for name, labels in _columns() if labels is None)
+    shown = marks_shown(readings(text_of(cell)) for cell in numeric if isinstance(cell, str))
+    values = []
+    for name, labels in _columns():
+        if name not in row:
+            raise ValueError(f"The row lacks the column {name!r}. It may be None, but not absent.")
+        if labels is None:
+            value = _number(name, row[name], decimal, shown)
+            values.append(value if math.isfinite(value) else math.nan)
+        else:
+            code = labels.code(row[name])
+            values.append(math.nan if code is None or code < 0 else code)
+    return values
 
 
-def _category(known: list[str], value: Any) -> float:
-    """As written, or else by meaning (1, 1.0 and 01; TRUE and true). An unknown one is a blank."""
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return math.nan
-    text = repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
-    text = text.lower() if isinstance(value, bool) else text
-    if text not in known:
-        text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
-    if text in known:
-        return known.index(text)
-    alike = [code for code, label in enumerate(known) if _meaning(label) == _meaning(text)]
-    return alike[0] if len(alike) == 1 and text not in MODEL["blank_labels"] else math.nan
+@lru_cache(1)
+def _columns() -> list[tuple[str, Labels | None]]:
+    return [(name, None if known is None else Labels(known)) for name, known in MODEL["columns"]]
 
 
-def _meaning(text: str) -> str | float:
-    if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,3})?", text) and len(text) < 16:
-        return float(text.replace(",", "."))
-    return unicodedata.normalize("NFKC", text).casefold()
+def _number(name: str, cell: Any, decimal: str | None, shown: set[str]) -> float:
+    reading, text = Reading.stored_in(MODEL), text_of(cell)
+    if isinstance(cell, SupportsFloat) and not isinstance(cell, str):
+        return float(cell)
+    value: float | None
+    if name in reading.durations:
+        value = seconds(text)
+    else:
+        value = number(readings(text), decimal or reading.mark(name, shown), only=bool(decimal))
+    if value is None:
+        raise ValueError(f"{text!r} in column {name!r} needs decimal='point' or decimal='comma'.")
+    if math.isnan(value) and not reading.is_blank(name, text):
+        raise ValueError(f"Column {name!r} needs a number, not {cell!r}.")
+    return value

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 import numpy as np
 
 from engine.data.options import parse_options
-from engine.data.rows import typed_rows
-from engine.data.sources import Source, open_cells
+from engine.data.rows import open_rows
+from engine.data.sources import Source
 from engine.data.spreadsheet import as_text
 from engine.models import Model, load_model
 from evoweb.datasets.isolation import Files
@@ -50,9 +50,8 @@ class Scored:
 
 
 def score(model: Model, source: Source, options: dict[str, Any]) -> Scored:
-    chosen = parse_options(options)
-    cells = open_cells(source, chosen, model.columns, keep_rows=True)
-    rows = typed_rows(cells, model.columns, chosen)
+    rows, numbers = open_rows(source, model.columns, model.encoding.reading, parse_options(options))
+    cells = numbers.cells
     cells.columns.clear()
     return Scored(
         None if model.classes is None else np.array(model.classes, object).tolist(),

@@ -47,8 +47,8 @@ def test_these_are_categories(labels):
 
 
 def test_labels_that_differ_only_in_case_are_kept_apart_and_pointed_out():
-    table = table_with(y=["hid", "hId", "hod"])
-    assert table.outline.classes == 3
+    table = table_with(x=["hid", "hId", "hod"])
+    assert table.frame["x"].nunique() == 3
     assert "'hId' and 'hid'" in table.notices[0]
 
 

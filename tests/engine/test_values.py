@@ -1,0 +1,253 @@
+"""A value means the same in the file, the estimator, the rows to predict and the export."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import engine
+from engine.data.options import Ambiguous
+from engine.data.rows import read_rows
+from engine.data.storage import table_from_bytes, table_to_bytes
+from engine.data.values import readings
+from engine.estimators import StackingRegressor, TreeRegressor
+from engine.records import pack
+
+RANDOM = np.random.default_rng(0)
+METRES = RANDOM.permutation(np.arange(900, 9000, 100)).tolist()
+LINEAR = {"method": "bagging", "members": 2, "learner": "linear", "seed": 1}
+
+
+def csv(separator=",", **columns):
+    return pd.DataFrame(columns).to_csv(index=False, sep=separator).encode()
+
+
+def german(value, decimals=0):
+    return f"{value:,.{decimals}f}".translate(str.maketrans(".,", ",."))
+
+
+def exported(model):
+    exec(model.export("python"), names := {})  # noqa: S102
+    return names["predict"]
+
+
+FARES = csv(metres=[german(m) for m in METRES], fare=[german(m / 100, 2) for m in METRES])
+
+
+@pytest.fixture(scope="module")
+def fares():
+    table = table_from_bytes(table_to_bytes(engine.read_table(FARES)))
+    return engine.load_model(engine.run(LINEAR, table).model.to_bytes())
+
+
+@pytest.mark.parametrize(
+    ("value", "spellings"),
+    [
+        (-402, ["(402)", "402-", "($402)", "$(402)", "-$402", "$-402", "−402", "–402", "△402"]),
+        (-1234.5, ["(1,234.50)", "1.234,50-", "1.234,50- €", "1 234,5 €-", "（１２３４．５）"]),
+        (-0.12, ["(12%)", "(12)%", "12%-", "-12 %", "-120‰"]),
+        (5, ["5,-", "€ 5,–", "5.-", "R$ 5", "₽5", "+5", "٥"]),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(value, spellings):
+    rows = read_rows([{"x": text} for text in spellings], {"x": None})
+    assert rows["x"].tolist() == [value] * len(spellings)
+
+
+@pytest.mark.parametrize("text", ["3+", "-5-", "(5", "(-5)", "10-14", "10²", "1,2,3", "5%%", "A5"])
+def test_these_are_no_numbers(text):
+    assert readings(text) == (None, None)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    cents=st.lists(st.integers(-(10**10), 10**10), min_size=1, max_size=8),
+    marks=st.sampled_from([".,", ",.", ", ", ".'", ".", ","]),
+    negative=st.sampled_from(["-{}", "({})", "{}-", "−{}"]),
+    currency=st.sampled_from(["{}", "${}", "{} €"]),
+)
+def test_any_style_of_amounts_gives_the_same_numbers(cents, marks, negative, currency):
+    def written(amount):
+        digits = f"{abs(amount) / 100:,.2f}".translate({46: marks[0], 44: marks[1:]})
+        return (negative if amount < 0 else "{}").format(currency.format(digits))
+
+    file = csv(";", x=list(map(written, cents)), other="a")
+    assert read_rows(file, {"x": None})["x"].tolist() == [amount / 100 for amount in cents]
+
+
+@pytest.mark.parametrize("negative", ["({})", "{}-"])
+def test_a_column_of_losses_stays_the_target(negative):
+    results = RANDOM.permutation(np.arange(-400, 400, 10))
+    written = [negative.format(-value) if value < 0 else value for value in results]
+    table = engine.read_table(csv(floor=RANDOM.normal(size=80), result=written))
+    assert table.frame[table.target].tolist() == results.tolist()
+
+
+def test_points_that_may_group_thousands_are_asked_about():
+    with pytest.raises(Ambiguous, match="decimal"):
+        engine.read_table(csv(metres=["4.205", "940", "3.500"], y=list("aba")))
+
+
+def test_postcodes_are_codes_however_many_and_wherever_the_zeros_start():
+    codes = [f"{code:05}" for code in np.repeat(np.arange(90_000, 0, -300), 5)]
+    table = engine.read_table(csv(postcode=codes, price=RANDOM.normal(size=len(codes))))
+    assert table.frame["postcode"].tolist() == codes
+    assert table.inputs == ["postcode"]
+
+
+def test_one_padded_count_does_not_make_a_column_codes():
+    counts = ["05", *RANDOM.permutation(3000)[:300]]
+    table = engine.read_table(csv(count=counts, y=RANDOM.normal(size=301)))
+    assert table.frame["count"][0] == 5
+
+
+@pytest.mark.parametrize("index", [None, "customer"])
+def test_a_stored_index_is_no_data_and_categoricals_stay_categories(index):
+    frame = pd.DataFrame({"grade": pd.Categorical([3, 5, 8] * 20), "y": RANDOM.normal(size=60)})
+    frame = frame[frame["y"] > -1].sort_values("y").rename_axis(index)
+    table = engine.read_table(frame.to_parquet())
+    assert (table.target, table.inputs) == ("y", ["grade"])
+    assert table.frame["grade"].cat.categories.tolist() == ["3", "5", "8"]
+
+
+ANSWERS = csv(x=RANDOM.normal(size=40), gene=["Aa", "aa"] * 20, y=["Yes", "yes", "yes", "no"] * 10)
+
+
+def test_labels_alike_in_a_target_are_asked_about():
+    with pytest.raises(Ambiguous, match="'Yes' and 'yes'") as asked:
+        engine.read_table(ANSWERS)
+    assert list(asked.value.question["choices"]) == ["merge", "keep"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "classes", "genes"),
+    [
+        ("keep", ["Yes", "no", "yes"], 2),
+        ("merge", ["no", "yes"], 2),
+        ("merge_all", ["no", "yes"], 1),
+    ],
+)
+def test_the_answer_holds_for_a_test_table_too(choice, classes, genes):
+    table = engine.read_table(ANSWERS, labels=choice, test=ANSWERS)
+    assert table.frame["y"].cat.categories.tolist() == classes
+    assert table.frame["gene"].nunique() == genes
+    pd.testing.assert_frame_equal(table.test.frame, table.frame)
+
+
+def states(*labels):
+    return csv(load=RANDOM.normal(size=12), state=np.resize(labels, 12))
+
+
+def test_a_test_table_s_labels_match_despite_a_full_stop():
+    table = engine.read_table(states("sound", "worn"), test=states("sound.", "Worn."))
+    assert table.test.frame["state"].tolist() == table.frame["state"].tolist()
+
+
+def test_a_test_table_s_unknown_classes_are_named():
+    table = engine.read_table(states("sound", "worn"), test=states("sound", "worn", "bent"))
+    assert "4 of 12 test rows: 'bent'" in table.test.notices[0]
+    with pytest.raises(engine.InputError, match="'good', 'bad'.*'sound', 'worn'"):
+        engine.read_table(states("sound", "worn"), test=states("good", "bad"))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        b"metres,fare\n3.500,\n7.200,\n",
+        b"Metres\n3.500\n7.200\n",
+        b'metres,tip\n"3,500",1.5\n"7,200",2\n',
+        b"metres\n3500.0\n7200.0\n",
+        [{"metres": "3.500"}, {"metres": 7200.0}],
+    ],
+    ids=["as in training", "respelled", "another convention", "plain", "typed"],
+)
+def test_rows_are_read_as_training_was_unless_they_show_otherwise(fares, rows):
+    assert fares.predict(rows) == pytest.approx([35, 72], abs=0.5)
+
+
+@pytest.mark.parametrize("cell", ["3.500", "1,5", "1.5", "(3.500)", "3,500.5", "-", None, 3.125])
+def test_the_export_reads_a_cell_as_the_model_does(fares, cell):
+    assert exported(fares)({"metres": cell}) == pytest.approx(fares.predict({"metres": cell})[0])
+
+
+def test_a_model_without_a_record_refuses_what_is_in_doubt(fares):
+    record = fares.record()
+    del record["encoding"]["reading"]
+    old = engine.load_model(pack(record))
+    assert old.predict(FARES) == pytest.approx(fares.predict(FARES))
+    with pytest.raises(Ambiguous, match="decimal"):
+        old.predict(b"metres,fare\n3.500,\n")
+    with pytest.raises(ValueError, match="decimal"):
+        exported(old)({"metres": "3.500"})
+    assert old.predict({"metres": "3.500"}, decimal="comma") == pytest.approx([35], abs=0.5)
+    assert exported(old)({"metres": "3.500"}, "comma") == pytest.approx(35, abs=0.5)
+
+
+@pytest.mark.parametrize("words", [["k.A."], [f"lost, see {n}a" for n in range(150)]])
+def test_words_that_counted_as_blanks_in_training_do_so_later(words):
+    cells = [*RANDOM.normal(size=400).round(2), *words]
+    file = csv(x=cells, z=RANDOM.normal(size=len(cells)), y=RANDOM.normal(size=len(cells)))
+    model = engine.run(LINEAR, engine.read_table(file, types={"x": "number"})).model
+    blank = model.predict({"x": None, "z": 1})[0]
+    assert len(model.predict(file)) == len(cells)
+    assert model.predict({"x": words[0], "z": 1})[0] == blank
+    assert exported(model)({"x": words[0], "z": 1}) == pytest.approx(blank)
+    with pytest.raises(engine.InputError, match="'z' needs numbers"):
+        model.predict({"x": 1, "z": "big"})
+
+
+WAITS = pd.DataFrame({"wait": pd.to_timedelta(METRES, "min").as_unit("us"), "y": METRES})
+
+
+def test_durations_are_seconds_in_every_unit_and_as_text():
+    model = engine.run(LINEAR, engine.read_table(WAITS)).model
+    expected = model.predict(WAITS)
+    assert expected == pytest.approx(METRES, rel=0.1)
+    coarse = WAITS.astype({"wait": "timedelta64[s]"})
+    for rows in coarse, coarse.to_parquet(), coarse.to_csv().encode():
+        assert model.predict(rows).tolist() == expected.tolist()
+    wait = WAITS["wait"][0]
+    for cell in wait, wait.to_pytimedelta(), wait.total_seconds():
+        assert exported(model)({"wait": cell}) == pytest.approx(expected[0])
+
+
+def test_durations_are_refused_by_a_model_that_does_not_know_their_unit(fares):
+    with pytest.raises(engine.InputError, match="time spans"):
+        fares.predict(WAITS.rename(columns={"wait": "metres"}))
+
+
+def test_an_estimator_is_blind_to_the_unit_of_times():
+    days = pd.Series(pd.to_datetime(["2024-01-01 06:00", "2024-01-02 00:00"] * 40), name="day")
+    for column, y, unit in [(WAITS["wait"], METRES, "m8[s]"), (days, [0, 9] * 40, "M8[s]")]:
+        fitted = TreeRegressor(random_state=0).fit(column.to_frame(), y)
+        assert fitted.score(column.astype(unit).to_frame(), y) > 0.9
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda frame: frame.astype(object),
+        lambda frame: frame.astype(object).where(frame.notna(), pd.NA),
+        lambda frame: frame.astype(object).where(frame.notna(), pd.NA).to_numpy(),
+        lambda frame: frame.astype(object).where(frame.notna(), "?").to_numpy().tolist(),
+        lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame: pd.read_csv(io.StringIO(frame.to_csv(index=False, decimal=",")), dtype=str),
+    ],
+    ids=["objects", "pd.NA", "array", "lists", "nullable", "arrow", "text"],
+)
+def test_an_estimator_reads_numbers_however_they_are_held(dress):
+    frame = pd.DataFrame(np.random.default_rng(1).normal(size=(60, 2)), columns=["a", "b"])
+    y, frame.loc[3, "a"] = frame["a"] - frame["b"], np.nan
+    estimator = StackingRegressor(["linear", "tree"], folds=2, random_state=0)
+    expected = estimator.fit(frame, y).predict(frame)
+    np.testing.assert_array_equal(estimator.fit(dress(frame), y).predict(dress(frame)), expected)
+
+
+def test_an_estimator_names_a_word_among_numbers():
+    frame = pd.DataFrame({"height": [*METRES[1:], "tall"]})
+    with pytest.raises(ValueError, match="'height' holds numbers, but row 81 has 'tall'.*to_num"):
+        TreeRegressor().fit(frame, METRES)
