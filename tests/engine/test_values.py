@@ -30,7 +30,7 @@ def german(value, decimals=0):
 
 
 def exported(model):
-    exec(model.export("python"), names := {})  # noqa: S102
+    exec(model.export("python"), names := {})
     return names["predict"]
 
 
@@ -149,7 +149,7 @@ def test_a_test_table_s_labels_match_despite_a_full_stop():
 def test_a_test_table_s_unknown_classes_are_named():
     table = engine.read_table(states("sound", "worn"), test=states("sound", "worn", "bent"))
     assert "4 of 12 test rows: 'bent'" in table.test.notices[0]
-    with pytest.raises(engine.InputError, match="'good', 'bad'.*'sound', 'worn'"):
+    with pytest.raises(engine.InputError, match=r"'good', 'bad'.*'sound', 'worn'"):
         engine.read_table(states("sound", "worn"), test=states("good", "bad"))
 
 
@@ -249,5 +249,5 @@ def test_an_estimator_reads_numbers_however_they_are_held(dress):
 
 def test_an_estimator_names_a_word_among_numbers():
     frame = pd.DataFrame({"height": [*METRES[1:], "tall"]})
-    with pytest.raises(ValueError, match="'height' holds numbers, but row 81 has 'tall'.*to_num"):
+    with pytest.raises(ValueError, match=r"'height' holds numbers, but row 81 has 'tall'.*to_num"):
         TreeRegressor().fit(frame, METRES)
