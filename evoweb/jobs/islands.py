@@ -1,6 +1,6 @@
 """Island runs spread over workers.
 
-Between migrations the run is parked: it shows as running, but no worker holds it, and its islands
+During a stretch the run is parked: it shows as running, but no worker holds it, and its islands
 are claimed one by one. When the last is done the run is queued again, and whoever takes it pools
 the islands' logs, commits, and hands out the next stretches.
 """
@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from engine.islands.archipelago import Archipelago
-from engine.islands.relay import Relay, sail
+from engine.islands.relay import STRETCH_SECONDS, Relay, sail
 from engine.records import Record, pack, unpack
 from engine.runner import Slice
 from engine.spec import stored_spec
@@ -38,9 +38,12 @@ def is_spread(run: Run) -> bool:
         return False
     if run.step is not None:
         return run.islands.exists()
-    stretch = {"generations": islands["interval"], "max_evaluations": None, "max_seconds": None}
-    seconds = stored_spec(run.spec | stretch).estimate_seconds(outline_of(run))
-    is_heavy = seconds / islands["count"] >= LEAST_STRETCH_SECONDS
+    unlimited, table = run.spec | {"max_evaluations": None, "max_seconds": None}, outline_of(run)
+    before, after = (
+        stored_spec(unlimited | {"generations": n * islands["interval"]}).estimate_seconds(table)
+        for n in (0, 1)
+    )
+    is_heavy = (after - before) / islands["count"] >= LEAST_STRETCH_SECONDS
     return is_heavy or run.spec["population"] > MOST_INDIVIDUALS_ON_ONE_WORKER
 
 
@@ -59,12 +62,15 @@ def coordinate(run: Run) -> None:
     relay = Relay(stored_spec(run.spec), table_of(run), checkpoint(run))
     logs = [unpack(log) for log in run.islands.values_list("log", flat=True) if log is not None]
     done = relay.absorb(logs) if logs else Slice({}, np.empty(0), {})
-    orders = [] if relay.stop_reason else relay.orders()
+    if not (orders := relay.orders()):
+        relay.advance(STRETCH_SECONDS)  # any folds of a cross-validation, which are not spread
 
     def hand_out() -> None:
         run.islands.update(log=None)
         if orders:
             _park(run, orders)
+        elif not relay.stop_reason:
+            leases.release(run)
 
     if relay.state is None:
         return _park(run, orders)

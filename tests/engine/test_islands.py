@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.islands import archipelago
+from engine.islands import archipelago, relay
 from engine.islands.relay import Relay, sail
 from engine.islands.settings import Islands
 from engine.records import pack, unpack
@@ -24,16 +24,16 @@ SPECS = [
 def relayed(spec):
     """Each stretch in a process of its own, last island first, with everything through bytes."""
     spec, saved, populations, parts = parse_spec(spec), None, {}, []
-    while not (relay := Relay(spec, None, saved and unpack(saved))).stop_reason:
+    while not (runner := Relay(spec, None, saved and unpack(saved))).stop_reason:
         logs = []
-        for number, orders in reversed(list(enumerate(relay.orders()))):
+        for number, orders in reversed(list(enumerate(runner.orders()))):
             home = populations.get(number)
             home, log = sail(spec.bind(None), number, home and unpack(home), unpack(pack(orders)))
             populations[number] = pack(home)
             logs.insert(0, unpack(pack(log)))
-        parts.append(relay.absorb(logs).history)
-        saved = pack(relay.checkpoint())
-    return join_histories(parts), relay.outcome().summary
+        parts.append(runner.absorb(logs).history)
+        saved = pack(runner.checkpoint())
+    return join_histories(parts), runner.outcome().summary
 
 
 def test_a_ring_sends_one_way_and_a_grid_to_its_four_sides():
@@ -43,8 +43,11 @@ def test_a_ring_sends_one_way_and_a_grid_to_its_four_sides():
     assert Islands(count=1).senders(0) == []
 
 
+@pytest.mark.parametrize("seconds", [0, 1000])  # a generation at a time, or whole intervals
 @pytest.mark.parametrize("spec", SPECS)
-def test_stretches_done_anywhere_give_the_same_run(spec, monkeypatch):
+def test_stretches_of_any_length_done_anywhere_give_the_same_run(spec, seconds, monkeypatch):
+    monkeypatch.setattr(relay, "STRETCH_SECONDS", seconds)
+    monkeypatch.setattr(relay, "LEAST_ISLAND_SECONDS", 0)
     monkeypatch.setattr(archipelago, "DELEGATES", 30)
     history, summary = relayed(spec)
     result = engine.run(spec)

@@ -1,15 +1,18 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
 import engine
-from engine.islands import archipelago
+from engine.islands import archipelago, relay
+from engine.islands.island import Island as EngineIsland
 from evoweb import charts
 from evoweb.experiments import actions, stored
 from evoweb.jobs import islands, leases, turns
 from evoweb.jobs.models import Island, IslandPopulation
 from evoweb.jobs.shift import Shift
+from tests.histories import assert_same_history
 from tests.site.runs import SMALL, assert_as_undisturbed, only_run
 
 SPEC = SMALL | {"population": 61, "generations": 14, "islands": {"count": 3, "interval": 4}}
@@ -119,3 +122,50 @@ def test_pages_say_so_where_only_the_fittest_of_each_island_were_kept(
     for name, chart in charts.available(result).items():
         note = chart.figure(charts.Scene(result, 8))["layout"]["meta"]["note"]
         assert ("kept: 9 of 61" in note) == ("step" in chart.follows), name
+
+
+@pytest.fixture
+def slow_islands(monkeypatch):
+    """On this clock, each generation of each island takes a tenth of a second."""
+    clock = [0.0]
+
+    def timed(method):
+        def call(*arguments):
+            clock[0] += 0.1
+            return method(*arguments)
+
+        return call
+
+    for name in "start", "step":
+        monkeypatch.setattr(EngineIsland, name, timed(getattr(EngineIsland, name)))
+    monkeypatch.setattr(relay, "computing_time", lambda: clock[0])
+    monkeypatch.setattr(islands, "LEAST_STRETCH_SECONDS", 0)
+
+
+def test_a_run_shows_progress_and_stops_at_max_seconds_between_migrations(owner, slow_islands):
+    spec = SPEC | {"generations": 20_000, "islands": {"count": 3, "interval": 10_000}}
+    experiment, steps = actions.create(owner, spec | {"max_seconds": 10}), [0]
+    while claimed := turns.claim():
+        Shift().take(claimed)
+        steps.append(only_run(experiment).step or 0)
+    run = only_run(experiment)
+    assert (run.status, run.summary["stop_reason"]) == ("finished", "max_seconds")
+    assert 10 <= run.seconds <= 10.3
+    assert max(np.diff(steps)) * 0.3 <= relay.STRETCH_SECONDS
+    expected = engine.run(spec | {"generations": run.step})
+    assert_same_history(stored.result(run).history, expected.history)
+    assert run.summary["best"] == expected.summary["best"]
+
+
+def test_the_folds_of_a_spread_run_make_way_too(owner, monkeypatch):
+    monkeypatch.setattr(islands, "LEAST_STRETCH_SECONDS", -1)
+    monkeypatch.setattr(islands, "STRETCH_SECONDS", 0)
+    spec = {"method": "gabil", "problem": "iris", "seed": 1, "population": 20, "generations": 2}
+    spec |= {"islands": {"count": 2}, "validation": {"name": "cv", "folds": 2}}
+    experiment, turns_at_the_end = actions.create(owner, spec), 0
+    while claimed := turns.claim():
+        Shift().take(claimed)
+        turns_at_the_end += only_run(experiment).step == 2
+    assert turns_at_the_end == 2 * (3 + 1)  # generations 0 to 2 of each fold, and its scoring
+    assert only_run(experiment).islands.count() == 2
+    assert_as_undisturbed(only_run(experiment), spec)
