@@ -40,6 +40,10 @@ NUMBER_HINTS = {
     "float_parsing": "should be a valid number, written like 1500 or 1.5",
 }
 
+# Keys added since 0.1.0 that change results, each with the value that works as before it.
+ADDED_KEYS: dict[str, Any] = {"shared_baseline": False}
+ADDED_TO_VALIDATION = {"group_repeats": False}
+
 
 def draw_seed() -> int:
     """It ends in 0000, so that unseeded runs on one table are scored on the same rows."""
@@ -113,6 +117,8 @@ def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
             raise InputError(f'{reason}, or "{key}" next to "spec" in the API.', key)
     if table is not None and not method.takes_table:
         raise InputError(f"{raw['method']} works on a problem, not on a table.", "method")
+    if method.model_fields.keys() - raw.keys() <= ADDED_KEYS.keys():  # it was filled in before
+        raw = _as_it_was_meant(raw)
     with naming_the_field():
         spec = method.model_validate(over_defaults(raw, method.defaults(raw, table)))
     spec.check(table)
@@ -123,10 +129,19 @@ def stored_spec(filled: dict[str, Any]) -> Spec:
     """Open a spec that `parse_spec` filled in earlier. Its table need not exist any more."""
     try:
         with naming_the_field():
-            return _method(filled).model_validate(filled)
+            return _method(filled).model_validate(_as_it_was_meant(filled))
     except InputError as error:
         advice = "If it came from a plug-in, install that again and restart."
         raise UnusableSpec(f"This run's spec cannot be used here. {error} {advice}") from None
+
+
+def _as_it_was_meant(filled: dict[str, Any]) -> dict[str, Any]:
+    """A filled spec that lacks a key is older than the key, and must give the results it gave."""
+    fields = _method(filled).model_fields
+    filled = {key: value for key, value in ADDED_KEYS.items() if key in fields} | filled
+    if isinstance(validation := filled.get("validation"), dict):
+        filled["validation"] = ADDED_TO_VALIDATION | validation
+    return filled
 
 
 def _method(raw: dict[str, Any]) -> type[Spec]:

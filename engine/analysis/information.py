@@ -8,10 +8,12 @@ repeat; `available_information` computes it when they do.
 """
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.analysis.binning import bins_for_pairs, rank_bins
 from engine.analysis.cells import (
     as_codes,
     entropy,
@@ -84,8 +86,9 @@ class PairwiseInformation:
 def information(
     outputs: ArrayLike, target: ArrayLike, available: float | None = None, *, complete: bool = False
 ) -> Information:
-    """Measure (models, rows) discrete outputs together; one model may be given as (rows,).
+    """Measure (models, rows) outputs together; one model may be given as (rows,).
 
+    Labels and whole numbers are codes. Other numbers, such as probabilities, are binned by rank.
     `complete` says that the rows are a whole truth table, not a sample, so nothing is chance.
     """
     codes, labels = checked_codes(outputs, target)
@@ -118,7 +121,7 @@ def _count_bits(
 def pairwise_information(
     outputs: ArrayLike, target: ArrayLike, available: float | None = None
 ) -> PairwiseInformation:
-    """Two (models, models) matrices for (models, rows) discrete outputs."""
+    """Two (models, models) matrices for (models, rows) outputs, taken as by `information`."""
     codes, labels = checked_codes(outputs, target)
     if len(codes) > MAX_MODELS:
         raise InputError(f"at most {MAX_MODELS:,} models, not {len(codes):,}.", "outputs")
@@ -154,7 +157,7 @@ def available_information(inputs: ArrayLike, target: ArrayLike) -> float:
 
 
 def checked_codes(outputs: ArrayLike, target: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    codes, labels = as_codes(outputs), as_codes(target)
+    codes, labels = as_codes(_binned(outputs)), as_codes(_binned(target))
     if labels.shape != (1, codes.shape[1]):
         raise InputError(
             f"needs one code for each of the outputs' {codes.shape[1]} rows, but its shape is "
@@ -162,6 +165,20 @@ def checked_codes(outputs: ArrayLike, target: ArrayLike) -> tuple[np.ndarray, np
             "target",
         )
     return codes, labels[0]
+
+
+def _binned(values: ArrayLike) -> ArrayLike:
+    """Labels and whole numbers stay. Fractions would each be a code, and so seem to know all."""
+    try:
+        numbers = np.atleast_2d(values)
+    except ValueError:
+        return values  # `as_codes` says what is wrong
+    if numbers.dtype == object and all(isinstance(each, Real) for each in numbers.flat):
+        numbers = numbers.astype(float)
+    if numbers.dtype.kind != "f" or not numbers.size:
+        return numbers
+    has_fractions = (np.modf(numbers)[0] != 0).any(axis=-1, keepdims=True, where=~np.isnan(numbers))
+    return np.where(has_fractions, rank_bins(numbers, bins_for_pairs(numbers.shape[-1])), numbers)
 
 
 def _share(part: float, whole: float) -> float:

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
+import scipy
 from pydantic import Field
 
+from engine.data.repeats import copies_in
 from engine.errors import InputError
 from engine.randomness import SPLITTING, generator, stream
 from engine.settings import BASIC, Registry, Settings, suggest
@@ -39,10 +41,17 @@ class Plan:
     splits: list[Split]  # the first gives the saved model; errors pool the test rows of all
     error_rows: str  # a sentence: where the reported error comes from
     groups: np.ndarray | None = None  # for each row, so that inner splits keep groups whole too
+    copies: np.ndarray | None = None  # likewise for repeated rows, each set within one group
 
 
 class Validation(Settings):
     name: str
+    group_repeats: bool = Field(
+        True,
+        title="Keep repeated rows together",
+        description="Rows that repeat more often than chance explains stay on one side of every "
+        "split, so that no model is scored on a copy of a row that it learned.",
+    )
 
     @property
     def fits(self) -> int:
@@ -63,6 +72,9 @@ class Validation(Settings):
     @abstractmethod
     def split(self, table: Table, random: np.random.Generator) -> Plan: ...
 
+    def _copies(self, table: Table) -> np.ndarray | None:
+        return copies_in(table, self.withheld) if self.group_repeats else None
+
 
 class NoValidation(Validation):
     """Train on every row. There is then no test error."""
@@ -73,7 +85,8 @@ class NoValidation(Validation):
 
     def split(self, table: Table, random: np.random.Generator) -> Plan:
         every_row = np.arange(len(table.frame))
-        return Plan([Split(every_row, NO_ROWS)], "No rows were held out: there is no test error.")
+        note = "No rows were held out: there is no test error."
+        return Plan([Split(every_row, NO_ROWS)], note, copies=self._copies(table))
 
 
 class ByColumn(Validation):
@@ -109,11 +122,13 @@ class ByColumn(Validation):
         if self.group is None:
             return None
         groups = table.frame[self.group].factorize(use_na_sentinel=False)[0]
-        return _with_enough(groups, needed, self.group, "validation.group")
+        groups = _with_enough(groups, needed, self.group, "validation.group")
+        return _joined(groups, self._copies(table), needed)
 
     def _blocks(self, table: Table, shares: np.ndarray) -> np.ndarray:
         """Number the rows by block, cutting near each cumulative share but never within a tie."""
         ranks = _with_enough(_ranks(table, str(self.order)), len(shares) + 1, self.order)
+        ranks = _as_first_copy(ranks, self._copies(table), len(shares) + 1)
         cuts = np.searchsorted(np.cumsum(np.bincount(ranks)), shares * len(ranks) - 1e-9)
         steps = np.arange(len(cuts))
         spare = np.minimum(np.maximum.accumulate(cuts - steps), ranks.max() - len(cuts))
@@ -142,18 +157,19 @@ class Holdout(ByColumn):
 
     def split(self, table: Table, random: np.random.Generator) -> Plan:
         rows, groups = np.arange(len(table.frame)), self._groups(table, 2)
+        copies = self._copies(table)
         if table.test is not None:
             test = np.arange(len(table.test.frame))
             note = f"The test error comes from the {len(test):,} rows of the separate test table."
-            return Plan([Split(rows, test, separate=True)], note, groups)
+            return Plan([Split(rows, test, separate=True)], note, groups, copies)
         if self.order is not None:
             held = self._blocks(table, np.array([1 - self.test_fraction])) == 1
             how = f"the last by {self.order!r}"
         else:
-            held = held_out(_strata(table), groups, self.test_fraction, random)
+            held = held_out(_strata(table), groups, self.test_fraction, random, copies)
             how = "drawn at random" if groups is None else f"whole groups of {self.group!r}"
         note = f"The test error comes from {held.sum():,} held-out rows of {len(rows):,}, {how}."
-        return Plan([Split(rows[~held], rows[held])], note, groups)
+        return Plan([Split(rows[~held], rows[held])], note + _repeats_note(copies), groups, copies)
 
 
 class CrossValidation(ByColumn):
@@ -182,23 +198,32 @@ class CrossValidation(ByColumn):
 
     def split(self, table: Table, random: np.random.Generator) -> Plan:
         rows, groups = np.arange(len(table.frame)), self._groups(table, self.folds)
+        copies = self._copies(table)
         if self.order is not None:
             block = self._blocks(table, np.arange(1, self.fits) / self.fits)
             splits = [Split(rows[block < b], rows[block == b]) for b in range(1, self.fits)]
             how = f"in order of {self.order!r}, each scored by a model of the rows before it"
         else:
-            fold = deal_folds(_strata(table), groups, self.folds, random)
-            splits = [Split(rows[fold != f], rows[fold == f]) for f in range(self.folds)]
+            fold = deal_folds(_strata(table), groups, self.folds, random, copies)
+            splits = [Split(rows[fold != f], rows[fold == f]) for f in np.unique(fold)]
             how = "each scored by a model of the others"
             how = how if groups is None else f"of whole groups of {self.group!r}, {how}"
         scored = sum(len(split.test) for split in splits)
-        note = f"The test error pools {scored:,} rows in {self.folds} folds, {how}."
+        note = f"The test error pools {scored:,} rows in {len(splits)} folds, {how}."
         note += "" if table.test is None else " The separate test table is not used."
-        return Plan([Split(rows, NO_ROWS), *splits], note, groups)
+        return Plan([Split(rows, NO_ROWS), *splits], note + _repeats_note(copies), groups, copies)
+
+
+def at_rows(groups: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if groups is None else groups[rows]
 
 
 def held_out(
-    strata: np.ndarray, groups: np.ndarray | None, share: float, random: np.random.Generator
+    strata: np.ndarray,
+    groups: np.ndarray | None,
+    share: float,
+    random: np.random.Generator,
+    copies: np.ndarray | None = None,
 ) -> np.ndarray:
     """A mask of about `share` of the rows, leaving some on each side."""
     if groups is not None and np.ptp(groups):
@@ -206,6 +231,9 @@ def held_out(
         groups = random.permutation(groups.max() + 1)[groups]
         taken = np.cumsum(np.bincount(groups))[:-1]
         return groups <= np.argmin(np.abs(taken - share * len(groups)))
+    if copies is not None:
+        _, firsts, original = np.unique(copies, return_index=True, return_inverse=True)
+        return held_out(strata[firsts], None, share, random)[original]
     order = _shuffled_within(strata, random)
     company = np.bincount(strata)[strata[order]] > 1  # a class's only row stays in training
     order = order[company] if company.any() else order
@@ -216,14 +244,50 @@ def held_out(
 
 
 def deal_folds(
-    strata: np.ndarray, groups: np.ndarray | None, folds: int, random: np.random.Generator
+    strata: np.ndarray,
+    groups: np.ndarray | None,
+    folds: int,
+    random: np.random.Generator,
+    copies: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each row's fold. Rows are dealt class by class, and groups from the largest down."""
-    if groups is None or not np.ptp(groups):
-        return np.argsort(_shuffled_within(strata, random)) % folds
-    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    turn = np.argsort(_shuffled_within(-sizes, random)) % (2 * folds)
-    return np.minimum(turn, 2 * folds - 1 - turn)[groups]
+    if groups is not None and np.ptp(groups):
+        _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        turn = np.argsort(_shuffled_within(-sizes, random)) % (2 * folds)
+        return np.minimum(turn, 2 * folds - 1 - turn)[groups]
+    if copies is not None:
+        _, firsts, original = np.unique(copies, return_index=True, return_inverse=True)
+        return deal_folds(strata[firsts], None, folds, random)[original]
+    return np.argsort(_shuffled_within(strata, random)) % folds
+
+
+def _joined(groups: np.ndarray, copies: np.ndarray | None, needed: int) -> np.ndarray:
+    """Groups that hold copies of one row become one group, unless that leaves too few."""
+    if copies is None:
+        return groups
+    count = groups.max() + 1
+    edges = np.ones(len(groups)), (groups, count + copies)
+    graph = scipy.sparse.coo_array(edges, shape=(count + copies.max() + 1,) * 2)
+    found, joined = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    return joined[groups] if found >= needed else groups
+
+
+def _as_first_copy(ranks: np.ndarray, copies: np.ndarray | None, needed: int) -> np.ndarray:
+    """Copies of a row all take the earliest one's place in the order, unless too few are left."""
+    if copies is None:
+        return ranks
+    earliest = np.full(copies.max() + 1, ranks.max())
+    np.minimum.at(earliest, copies, ranks)
+    places, moved = np.unique(earliest[copies], return_inverse=True)
+    return moved if len(places) >= needed else ranks
+
+
+def _repeats_note(copies: np.ndarray | None) -> str:
+    if copies is None:
+        return ""
+    repeats = len(copies) - copies.max() - 1
+    rows = "One row repeats another" if repeats == 1 else f"{repeats:,} rows repeat others"
+    return f" {rows}, beyond what chance explains: copies were kept on one side of each split."
 
 
 def _shuffled_within(strata: np.ndarray, random: np.random.Generator) -> np.ndarray:

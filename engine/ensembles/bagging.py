@@ -1,5 +1,6 @@
 """Bagging: a member for each bootstrap replicate, and a uniform vote or mean."""
 
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from engine.ensembles.sample import bootstrap, error_of
 from engine.ensembles.spec import AnyLearner, EnsembleSpec, cost_of, learner_field, members_field
 from engine.kernels import in_place
 from engine.models.rules import Rule, Vote, add_vote, add_votes
+from engine.randomness import Stream
 
 
 class BaggingGrower(Grower):
@@ -20,7 +22,7 @@ class BaggingGrower(Grower):
 
     def grow(self, growth: Growth, number: int) -> Growth:
         sample, random = self.sample, self.fit.random(number)
-        counts = bootstrap(len(sample), random)
+        counts = self._bootstrap(random)
         member, outputs = self.spec.learner.fit_and_predict(sample, counts, random, self.fit.values)
         carry = {name: array.copy() for name, array in growth.carry.items()} or self._empty()
         scores, unseen, left_out = carry["scores"], carry["oob_predicted"], counts == 0
@@ -35,6 +37,16 @@ class BaggingGrower(Grower):
             unseen[:] = carry["oob_scores"][:, 0] / np.maximum(carry["times_left_out"], 1)
             predicted = scores[:, 0] / number
         return Growth((*growth.members, member), outputs, predicted, carry)
+
+    def _bootstrap(self, random: Stream) -> np.ndarray:
+        """Copies of a row are drawn together, so that none is out of a bag that holds another."""
+        if self.sample.copies is None:
+            return bootstrap(len(self.sample), random)
+        return bootstrap(self._originals.max() + 1, random)[self._originals]
+
+    @cached_property
+    def _originals(self) -> np.ndarray:
+        return np.unique(np.asarray(self.sample.copies), return_inverse=True)[1]
 
     def _empty(self) -> Arrays:
         rows, width = len(self.sample), self.sample.classes or 1

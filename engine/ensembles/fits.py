@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.data.encoding import Columns, Encoding, columns_of, learn_encoding
-from engine.data.splits import NO_ROWS, Plan, Split, held_out
+from engine.data.splits import NO_ROWS, Plan, Split, at_rows, held_out
 from engine.data.table import Table
 from engine.ensembles.sample import Sample
-from engine.randomness import SPLITTING, VARIATION, Stream, generator, stream
+from engine.randomness import INITIALISATION, SPLITTING, VARIATION, Stream, generator, stream
+from engine.spec import SHUFFLES
 
 MAX_SELECTION_ROWS = 5_000
 
@@ -35,6 +36,11 @@ class Fit:
     def random(self, step: int, purpose: int = VARIATION) -> Stream:
         return stream(self.seed, purpose, self.number << 32 | step)
 
+    def tie_breaks(self, by_split: bool) -> Stream:
+        """For a single learner. `by_split` makes them the same in every run that has this split."""
+        seed = self.seed % SHUFFLES if by_split else self.seed
+        return stream(seed, INITIALISATION, self.number << 32)
+
 
 def lay_out(table: Table, inputs: list[str], plan: Plan, seed: int, reserve: float) -> list[Fit]:
     """`reserve` is the share of each fit's training rows to keep from its members."""
@@ -43,7 +49,7 @@ def lay_out(table: Table, inputs: list[str], plan: Plan, seed: int, reserve: flo
         columns_of(table.test, inputs) if table.test and plan.splits[0].separate else columns
     )
     return [
-        _fit(columns, test_columns, table.target, split, plan.groups, seed, number, reserve)
+        _fit(columns, test_columns, table.target, split, plan, seed, number, reserve)
         for number, split in enumerate(plan.splits)
     ]
 
@@ -53,7 +59,7 @@ def _fit(
     test_columns: Columns,
     target: str,
     split: Split,
-    groups: np.ndarray | None,
+    plan: Plan,
     seed: int,
     number: int,
     reserve: float,
@@ -64,7 +70,8 @@ def _fit(
         strata = labels[train] if classes else np.zeros(len(train), np.int8)
         share = min(reserve, MAX_SELECTION_ROWS / len(train))
         random = generator(stream(seed, SPLITTING, number + 1))
-        held = held_out(strata, None if groups is None else groups[train], share, random)
+        groups, copies = at_rows(plan.groups, train), at_rows(plan.copies, train)
+        held = held_out(strata, groups, share, random, copies)
         train, reserved = train[~held], train[held]
     encoding = learn_encoding(columns, target, train)
     known = np.concatenate([train, reserved])
@@ -74,11 +81,9 @@ def _fit(
         values = encoding.matrix(columns, np.concatenate([known, split.test]))
 
     def part(rows: np.ndarray, start: int) -> Sample:
-        own, own_groups = (
-            values[start : start + len(rows)],
-            None if groups is None else groups[rows],
-        )
-        return Sample(own, encoding.levels, labels[rows], classes, own_groups)
+        own = values[start : start + len(rows)]
+        together = at_rows(plan.groups, rows), at_rows(plan.copies, rows)
+        return Sample(own, encoding.levels, labels[rows], classes, *together)
 
     test_target = test_columns.values[target][split.test]
     if classes and split.separate:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.ensembles import report
-from engine.ensembles.fits import Fit, lay_out
+from engine.ensembles.fits import lay_out
 from engine.ensembles.grower import Growth
 from engine.ensembles.learners.base import Arrays
 from engine.ensembles.learners.scaling import mean_and_spread
@@ -22,7 +23,7 @@ from engine.models import Model
 from engine.models.ranges import ranges_of
 from engine.models.rules import NearestCode
 from engine.process import Process
-from engine.randomness import ANALYSIS, INITIALISATION
+from engine.randomness import ANALYSIS
 from engine.records import Record
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ class EnsembleProcess(Process[State]):
         self.spec, self.task, self.table_rows = spec, table.task, len(table.frame)
         plan = spec.validation.plan(table, spec.seed)
         inputs = [name for name in table.outline.inputs if name != spec.validation.withheld]
-        self.fits = lay_out(table, inputs, plan, spec.seed, spec.reserve)
+        self.table, self._lay_out = table, partial(lay_out, table, inputs, plan, spec.seed)
+        self.fits = self._lay_out(spec.reserve)
         self.main, self.error_rows = self.fits[0], plan.error_rows
         self.growers = [spec.grower(fit) for fit in self.fits]
         self.actual = np.concatenate([fit.test_target for fit in self.fits])
@@ -46,10 +48,24 @@ class EnsembleProcess(Process[State]):
         nothing = tuple(Growth() for _ in self.fits)
         state, row = self.step(State(0, nothing, (), np.empty(0), np.empty(0)))
         if self.spec.is_the_baseline:
-            predicted = [growth.predicted for growth in state.growths]
+            errors = self._errors([growth.predicted for growth in state.growths])
         else:
-            predicted = [_baseline_predictions(fit) for fit in self.fits]
-        return replace(state, baseline=np.array(self._errors(predicted))), row
+            errors = self._baseline_errors()
+        return replace(state, baseline=np.array(errors)), row
+
+    def _baseline_errors(self) -> list[float]:
+        """A shared baseline also learns from the rows that pruning keeps from the members."""
+        shared = self.spec.shared_baseline
+        fits = self._lay_out(0.0) if shared and self.spec.reserve else self.fits
+        predicted = [
+            PRUNED_TREE.fit_and_predict(
+                fit.sample, np.ones(len(fit.sample)), fit.tie_breaks(shared), fit.values
+            )[1]
+            for fit in fits
+        ]
+        known = fits[0].sample.target
+        on_training_rows = error_of(predicted[0][: len(known)], known)
+        return [on_training_rows, error_of(self.tested(predicted), self.actual)]
 
     def step(self, state: State) -> tuple[State, np.ndarray]:
         number, grower, (main, *folds) = state.index + 1, self.growers[0], state.growths
@@ -179,8 +195,3 @@ class EnsembleProcess(Process[State]):
             members, rule = state.pruned.kept.members, state.pruned.kept.rule
         about = self._model_rows(), ranges_of(self.main.sample.values)
         return Model(self.spec.method, self.main.encoding, members, rule, *about).record()
-
-
-def _baseline_predictions(fit: Fit) -> np.ndarray:
-    weights, random = np.ones(len(fit.sample)), fit.random(0, INITIALISATION)
-    return PRUNED_TREE.fit_and_predict(fit.sample, weights, random, fit.values)[1]

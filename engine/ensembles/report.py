@@ -16,6 +16,7 @@ from engine.models.bundle import bundle
 from engine.records import Record
 
 if TYPE_CHECKING:
+    from engine.data.table import Table
     from engine.ensembles.process import EnsembleProcess
 
 _SHOWN_COLUMNS = 8
@@ -27,7 +28,7 @@ def describe(process: EnsembleProcess, state: State) -> Record:
     rows = {name[5:]: notes.pop(name) for name in list(notes) if name.startswith("rows.")}
     importance = _importance(process, state)
     if "hardest" in rows:
-        rows |= _hardest_rows(main, rows["hardest"], importance)
+        rows |= _hardest_rows(process.table, main, rows["hardest"], importance)
     predicted = process.tested([growth.predicted for growth in state.growths])
     return notes | {
         "encoding": main.encoding.record(),
@@ -83,20 +84,36 @@ def _importance(process: EnsembleProcess, state: State) -> np.ndarray:
     return total / (total.sum() or 1.0)
 
 
-def _hardest_rows(fit: Fit, hardest: np.ndarray, importance: np.ndarray) -> Record:
+def _hardest_rows(table: Table, fit: Fit, hardest: np.ndarray, importance: np.ndarray) -> Record:
     """The cells of every row that was ever among the hardest, in the columns that matter most."""
     numbers, margins, weights = hardest.transpose(2, 0, 1)
     rows, places = np.unique(numbers.astype(np.int64), return_inverse=True)
     columns = np.argsort(-importance, kind="stable")[:_SHOWN_COLUMNS]
+    in_table, in_file = fit.rows[rows], table.row_numbers
     return {
         "hardest": places.reshape(numbers.shape),
         "hardest_margins": margins,
         "hardest_weights": weights,
-        "hardest_numbers": fit.rows[rows] + 1,
+        "hardest_numbers": in_table + 1 if in_file is None else in_file[in_table],
+        "hardest_in_file": in_file is not None,
+        "hardest_identifiers": _identifiers(table, in_table),
         "hardest_labels": fit.sample.target[rows],
         "hardest_columns": columns,
         "hardest_cells": fit.values[np.ix_(rows, columns)],
     }
+
+
+def _identifiers(table: Table, rows: np.ndarray) -> dict[str, list[str]]:
+    from engine.data.roles import IDENTIFIER, ROW_NUMBER  # it imports pandas, which is slow
+
+    names = [name for name, why in table.set_aside.items() if why in (IDENTIFIER, ROW_NUMBER)]
+    return {name: list(map(_as_written, table.frame[name].iloc[rows])) for name in names[:2]}
+
+
+def _as_written(cell: object) -> str:
+    if isinstance(cell, float):
+        return "" if np.isnan(cell) else f"{cell:.16g}"
+    return str(cell)
 
 
 def _rows_note(process: EnsembleProcess, state: State) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from engine.analysis.cells import rows_by_cell
-from engine.data.splits import deal_folds
+from engine.data.splits import at_rows, deal_folds
 from engine.kernels import kernel
 from engine.randomness import Stream, below, generator
 
@@ -22,6 +22,7 @@ class Sample:
     target: np.ndarray  # int32 classes, or float64
     classes: int  # 0 for regression
     groups: np.ndarray | None = None
+    copies: np.ndarray | None = None  # a number for each row, shared by rows that repeat each other
     _derived: dict[Any, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -42,12 +43,16 @@ class Sample:
         return replace(self, target=target, classes=classes)
 
     def with_inputs(self, values: np.ndarray, levels: np.ndarray) -> "Sample":
-        return Sample(values, levels, self.target, self.classes, self.groups)
+        return Sample(values, levels, self.target, self.classes, self.groups, self.copies)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        together = at_rows(self.groups, rows), at_rows(self.copies, rows)
+        return Sample(self.values[rows], self.levels, self.target[rows], self.classes, *together)
 
     def folds(self, count: int, random: Stream) -> list[np.ndarray]:
         """A mask of the rows to leave out, for each fold that has any."""
         strata = self.target if self.classes else np.zeros(len(self), np.int8)
-        fold = deal_folds(strata, self.groups, count, generator(random))
+        fold = deal_folds(strata, self.groups, count, generator(random), self.copies)
         return [fold == number for number in np.unique(fold)]
 
 

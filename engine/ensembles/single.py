@@ -11,12 +11,12 @@ from engine.ensembles.learners.base import Cost
 from engine.ensembles.learners.tree import PRUNED_TREE
 from engine.ensembles.spec import AnyLearner, TableSpec, cost_of, learner_field
 from engine.models.rules import Alone, Rule
-from engine.randomness import INITIALISATION
 
 
 class SingleGrower(Grower):
     def grow(self, growth: Growth, number: int) -> Growth:
-        weights, random = np.ones(len(self.sample)), self.fit.random(0, INITIALISATION)
+        weights = np.ones(len(self.sample))
+        random = self.fit.tie_breaks(self.spec.shared_baseline and self.spec.is_the_baseline)
         member = self.spec.learner.fit(self.sample, weights, random, soft=True)
         outputs = member.predict(self.fit.values)
         return Growth((member,), outputs, outputs, stopped="complete")

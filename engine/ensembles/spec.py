@@ -61,6 +61,12 @@ class TableSpec(Spec):
         description="Which rows the test error comes from. They are only ever scored.",
         json_schema_extra=BASIC,
     )
+    shared_baseline: bool = Field(
+        True,
+        title="Shared baseline",
+        description="The single tree that a run is compared with depends only on the split, so "
+        "every method shows the same one.",
+    )
 
     @property
     @abstractmethod

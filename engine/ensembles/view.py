@@ -87,14 +87,16 @@ class RoundView:
 
     @property
     def hardest_rows(self) -> list[dict[str, Any]] | None:
-        """The training rows that weigh most after this round. Rows are numbered from 1."""
+        """The training rows that weigh most after this round. `row` counts from 1."""
         rows, at = self._rows, self.index - 1
         if "hardest" not in rows or self.classes is None:
             return None
         names = [self.columns[column] for column in rows["hardest_columns"]]
+        identifiers = rows.get("hardest_identifiers", {})
         return [
             {
                 "row": int(rows["hardest_numbers"][place]),
+                "identifiers": {name: cells[place] for name, cells in identifiers.items()},
                 "label": self.classes[rows["hardest_labels"][place]],
                 "weight": float(rows["hardest_weights"][at, rank]),
                 "margin": float(rows["hardest_margins"][at, rank]),
@@ -102,6 +104,11 @@ class RoundView:
             }
             for rank, place in enumerate(rows["hardest"][at])
         ]
+
+    @property
+    def numbered_as_in_file(self) -> bool:
+        """Whether `row` is the row's number in its file, or only among the rows that were kept."""
+        return bool(self._rows.get("hardest_in_file"))
 
     def _cell(self, name: str, value: float) -> tuple[str, str]:
         if np.isnan(value):

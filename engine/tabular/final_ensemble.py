@@ -1,6 +1,6 @@
 """The thorough search for an ensemble at the end, and the read-out that makes it predict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -129,8 +129,4 @@ def _with_read_out(
 def _at_most(sample: Sample, count: int, random: Stream) -> Sample:
     if len(sample) <= count:
         return sample
-    rows = np.sort(generator(random).choice(len(sample), count, replace=False))
-    groups = None if sample.groups is None else sample.groups[rows]
-    return replace(
-        sample, values=sample.values[rows], target=sample.target[rows], groups=groups, _derived={}
-    )
+    return sample.take(np.sort(generator(random).choice(len(sample), count, replace=False)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from engine.data.encoding import Encoding, columns_of, learn_encoding
-from engine.data.splits import Plan, Split
+from engine.data.splits import Plan, Split, at_rows
 from engine.ensembles.sample import Sample
 from engine.randomness import Stream
 from engine.records import Record
@@ -51,10 +51,10 @@ def encode_fold(table: Table, inputs: list[str], plan: Plan, split: Split) -> Fo
     cells = columns_of(table, inputs)
     encoding = learn_encoding(cells, table.target, split.train)
     test_cells = columns_of(table.test, inputs) if split.separate and table.test else cells
-    groups = None if plan.groups is None else plan.groups[split.train]
+    together = at_rows(plan.groups, split.train), at_rows(plan.copies, split.train)
     classes = len(encoding.classes or ())
     train, test = (
         (encoding.matrix(source, rows), encoding.levels, source.values[table.target][rows], classes)
         for source, rows in ((cells, split.train), (test_cells, split.test))
     )
-    return Fold(encoding, Sample(*train, groups), Sample(*test))
+    return Fold(encoding, Sample(*train, *together), Sample(*test))

@@ -1,6 +1,7 @@
 """A whole evolutionary run as one member of an ensemble."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -51,11 +52,9 @@ class Evolved(Learner):
     def learn(self, sample: Sample, weights: np.ndarray, random: Stream, soft: bool) -> Fitted:
         rows = np.repeat(np.arange(len(sample)), weights.astype(np.int64))
         # Copies of a row must stay together when a method splits its training rows.
-        groups = rows if sample.groups is None else sample.groups[rows]
-        train, no_rows = (
-            Sample(sample.values[own], sample.levels, sample.target[own], sample.classes, grouped)
-            for own, grouped in ((rows, groups), (rows[:0], None))
-        )
+        drawn = sample.take(rows)
+        groups = next(each for each in (drawn.groups, drawn.copies, rows) if each is not None)
+        train, no_rows = replace(drawn, groups=groups), sample.take(rows[:0])
         outline = _outline(len(rows), len(sample.levels), sample.classes)
         spec = self.spec(outline, below(random, MAX_SEED))
         run = self.process(spec, Fold(_nameless(train, outline), train, no_rows), measured=False)

@@ -187,5 +187,5 @@ def _split(sample: Sample, fraction: float, seed: int) -> tuple[np.ndarray, np.n
     held = np.zeros(len(sample), bool)
     if fraction and len(sample) >= FEWEST_TO_SPLIT:
         strata = sample.target if sample.classes else np.zeros(len(sample), np.int8)
-        held = held_out(strata, sample.groups, fraction, random)
+        held = held_out(strata, sample.groups, fraction, random, sample.copies)
     return random.permutation(np.flatnonzero(~held)), random.permutation(np.flatnonzero(held))

@@ -87,12 +87,15 @@ class HardestRows(BoostingChart):
     def data(self, scene: Scene) -> Data:
         rows = scene.at.hardest_rows
         data = {key: np.array([row[key] for row in rows]) for key in self.headings}
-        for column in rows[0]["cells"] if rows else ():
-            data[f"input {column}"] = np.array([row["cells"][column] for row in rows], object)
+        for kind, part in [("identifier", "identifiers"), ("input", "cells")]:
+            for column in rows[0][part] if rows else ():
+                data[f"{kind} {column}"] = np.array([row[part][column] for row in rows], object)
         return data
 
     def draw(self, data: Data, scene: Scene) -> Figure:
-        inputs = [name for name in data if name not in self.headings][:30]
-        return tables.table(
-            data, self.headings | {name: name.removeprefix("input ") for name in inputs}
-        )
+        columns = {name: name.partition(" ")[2] for name in data if name not in self.headings}
+        identifiers = {
+            name: text for name, text in columns.items() if name.startswith("identifier")
+        }
+        row = {"row": "Row in the file" if scene.at.numbered_as_in_file else "Row of those in use"}
+        return tables.table(data, row | identifiers | self.headings | row | columns)
