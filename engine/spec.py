@@ -42,7 +42,6 @@ NUMBER_HINTS = {
 
 # Keys added since 0.1.0 that change results, each with the value that works as before it.
 ADDED_KEYS: dict[str, Any] = {"shared_baseline": False}
-ADDED_TO_VALIDATION = {"group_repeats": False}
 
 
 def draw_seed() -> int:
@@ -117,10 +116,10 @@ def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
             raise InputError(f'{reason}, or "{key}" next to "spec" in the API.', key)
     if table is not None and not method.takes_table:
         raise InputError(f"{raw['method']} works on a problem, not on a table.", "method")
-    if method.model_fields.keys() - raw.keys() <= ADDED_KEYS.keys():  # it was filled in before
-        raw = _as_it_was_meant(raw)
     with naming_the_field():
         spec = method.model_validate(over_defaults(raw, method.defaults(raw, table)))
+    if method.model_fields.keys() - raw.keys() <= ADDED_KEYS.keys():  # it was filled in before
+        spec = _as_it_was_meant(spec, raw)
     spec.check(table)
     return spec
 
@@ -129,19 +128,21 @@ def stored_spec(filled: dict[str, Any]) -> Spec:
     """Open a spec that `parse_spec` filled in earlier. Its table need not exist any more."""
     try:
         with naming_the_field():
-            return _method(filled).model_validate(_as_it_was_meant(filled))
+            return _as_it_was_meant(_method(filled).model_validate(filled), filled)
     except InputError as error:
         advice = "If it came from a plug-in, install that again and restart."
         raise UnusableSpec(f"This run's spec cannot be used here. {error} {advice}") from None
 
 
-def _as_it_was_meant(filled: dict[str, Any]) -> dict[str, Any]:
+def _as_it_was_meant(spec: Any, filled: dict[str, Any]) -> Spec:
     """A filled spec that lacks a key is older than the key, and must give the results it gave."""
-    fields = _method(filled).model_fields
-    filled = {key: value for key, value in ADDED_KEYS.items() if key in fields} | filled
-    if isinstance(validation := filled.get("validation"), dict):
-        filled["validation"] = ADDED_TO_VALIDATION | validation
-    return filled
+    lacking = type(spec).model_fields.keys() - filled.keys()
+    earlier = {key: value for key, value in ADDED_KEYS.items() if key in lacking}
+    validation = filled.get("validation")
+    is_older = isinstance(validation, dict) and "group_repeats" not in validation
+    if is_older and "validation" not in spec.unused_keys():
+        earlier["validation"] = spec.validation.model_copy(update={"group_repeats": False})
+    return spec.model_copy(update=earlier) if earlier else spec
 
 
 def _method(raw: dict[str, Any]) -> type[Spec]:
