@@ -2,8 +2,7 @@
 name: evoweb
 
 x-evoweb: &evoweb
-  build: .
-  image: evoweb
+  build: .  # each service tags an image of its own: two builds of one tag collide
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
