@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Model, QuerySet
+from django.db.models import Manager, Model, QuerySet
 from django.http import Http404, HttpRequest
+
+from evoweb.vanishing import depends_on
 
 if TYPE_CHECKING:
     from evoweb.sharing.models import Link
@@ -17,6 +19,13 @@ Owned = TypeVar("Owned", bound=Model)
 TO_EXPERIMENT = {"experiments.Experiment": "pk", "experiments.Run": "experiment"}
 
 
+class Undeleted(Manager[Owned]):
+    """Deleting something takes its owner away, and its rows are removed afterwards."""
+
+    def get_queryset(self) -> QuerySet[Owned]:
+        return super().get_queryset().filter(owner__isnull=False)
+
+
 def link_of(request: HttpRequest) -> Link | None:
     """The share link that the request came through."""
     return getattr(request, "link", None)
@@ -24,22 +33,25 @@ def link_of(request: HttpRequest) -> Link | None:
 
 def owned(request: HttpRequest, source: type[Owned] | QuerySet[Owned], pk: Any) -> Owned:
     """The user's own object. An outsider gets the same 404 as for one that does not exist."""
-    return _one(_owned(request, _rows(source)), pk)
+    return _one(request, _owned(request, _rows(source)), pk)
 
 
 def readable(request: HttpRequest, source: type[Owned] | QuerySet[Owned], pk: Any) -> Owned:
     """Through a link, its experiment or one of its runs, whoever asks. Otherwise as `owned`."""
-    return _one(_readable(request, source), pk)
+    return _one(request, _readable(request, source), pk)
 
 
 def readable_many(request: HttpRequest, rows: QuerySet[Owned], pks: list[str]) -> list[Owned]:
     """All of these or a 404, in one query."""
     try:
         wanted = dict.fromkeys(map(rows.model._meta.pk.to_python, pks))
-        found = _readable(request, rows).in_bulk(wanted)
-        return [found[pk] for pk in wanted]
+        rows = _readable(request, rows)
+        found = rows.in_bulk(wanted)
+        chosen = [found[pk] for pk in wanted]
     except (KeyError, ValidationError, OverflowError):
         raise Http404(f"You have no {rows.model._meta.verbose_name} with this id.") from None
+    depends_on(request, rows, list(wanted))
+    return chosen
 
 
 def _readable(request: HttpRequest, source: type[Owned] | QuerySet[Owned]) -> QuerySet[Owned]:
@@ -47,20 +59,27 @@ def _readable(request: HttpRequest, source: type[Owned] | QuerySet[Owned]) -> Qu
     path = TO_EXPERIMENT.get(rows.model._meta.label)
     if link is None or path is None:
         return _owned(request, rows)
-    return rows.filter(**{path: link.experiment_id})
+    return rows.filter(**{path: link.experiment_id, f"{_owner_path(rows)}__isnull": False})
 
 
 def _owned(request: HttpRequest, rows: QuerySet[Owned]) -> QuerySet[Owned]:
-    owner = getattr(rows.model, "owner_path", "owner")
-    return rows.none() if link_of(request) else rows.filter(**{owner: request.user.pk})
+    if link_of(request) or request.user.pk is None:
+        return rows.none()
+    return rows.filter(**{_owner_path(rows): request.user.pk})
+
+
+def _owner_path(rows: QuerySet[Owned]) -> str:
+    return getattr(rows.model, "owner_path", "owner")
 
 
 def _rows(source: type[Owned] | QuerySet[Owned]) -> QuerySet[Owned]:
     return source if isinstance(source, QuerySet) else source._default_manager.all()
 
 
-def _one(rows: QuerySet[Owned], pk: Any) -> Owned:
+def _one(request: HttpRequest, rows: QuerySet[Owned], pk: Any) -> Owned:
     try:
-        return rows.get(pk=pk)
+        found = rows.get(pk=pk)
     except (rows.model.DoesNotExist, ValidationError, ValueError):  # type: ignore[attr-defined]
         raise Http404(f"You have no {rows.model._meta.verbose_name} with this id.") from None
+    depends_on(request, rows, [found.pk])
+    return found

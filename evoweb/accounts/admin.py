@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from evoweb.accounts.models import ApiToken, Invitation, SignInLink
-from evoweb.datasets import actions as dataset_actions
 from evoweb.datasets.models import Dataset
+from evoweb.experiments import deleting
 from evoweb.experiments.models import Experiment
 from evoweb.jobs.models import Allowance
 from evoweb.sharing.models import Link
@@ -49,14 +49,7 @@ class Accounts(UserAdmin):
         return [str(user) for user in objs], counts, set(), []
 
     def delete_model(self, request: HttpRequest, user: User) -> None:
-        """Through the actions, which fence off workers and remove the uploaded files too."""
-        from evoweb.experiments import actions as experiment_actions  # or every command loads numba
-
-        for experiment in Experiment.objects.filter(owner=user):
-            experiment_actions.delete(experiment)
-        for dataset in Dataset.objects.filter(owner=user).newest_versions():
-            dataset_actions.delete(dataset)
-        user.delete()
+        deleting.delete_account(user)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
         for user in queryset:

@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import Resolver404
 from django.views.defaults import page_not_found
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -57,6 +58,8 @@ def no_such_address(request: HttpRequest, exception: Exception) -> HttpResponse:
     """The site's 404. A script gets it in the shape of the API's other errors."""
     if not request.path_info.startswith("/api/"):
         return page_not_found(request, exception)
+    if not isinstance(exception, Resolver404):
+        return refusal(404, str(exception) or "Not found.")
     hint = "None ends in a slash." if request.path.endswith("/") else "/api/docs lists them."
     return refusal(404, f"There is no such route. {hint}")
 

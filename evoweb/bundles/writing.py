@@ -38,7 +38,7 @@ def _write(file: IO[bytes], experiment: Experiment, with_table: bool) -> None:
     tables = _tables(experiment, runs)
     test = [(str(experiment.test_dataset or "deleted"), experiment.test_dataset)]
     every = [*tables.items(), *test[: experiment.table_count - 1 if tables else 0]]
-    if with_table and not all(table for _, table in every):
+    if with_table and experiment.lost_its_table:
         raise InputError("the table has been deleted. Export without it.", "table")
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         entries = _Entries(archive, file)

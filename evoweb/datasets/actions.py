@@ -13,6 +13,7 @@ from engine.data.options import Ambiguous, parse_options
 from engine.errors import InputError
 from evoweb.datasets.isolation import is_small, run_apart
 from evoweb.datasets.models import Contents, Dataset, Upload
+from evoweb.experiments import deleting
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs import limits
 
@@ -51,7 +52,8 @@ def new_version(old: Dataset, changes: dict[str, Any], ask: bool = False) -> Dat
     dataset = Dataset(owner_id=old.owner_id, upload_id=old.upload_id, name=old.name, size=old.size)
     contents = _read(dataset, old.file(), options, ask)
     with transaction.atomic():
-        if not Upload.objects.select_for_update().filter(pk=old.upload_id).values_list("pk"):
+        upload = Upload.objects.select_for_update().filter(pk=old.upload_id).values_list("pk")
+        if not (upload and old.versions().exists()):
             raise InputError(f"The table {old.name} has been deleted.")
         old.versions().filter(state=Dataset.State.NEEDS_CHOICE).delete()
         dataset.version = 1 + (old.versions().aggregate(last=Max("version"))["last"] or 0)
@@ -69,8 +71,10 @@ def answer(dataset: Dataset, choice: str) -> Dataset:
 def copy_for(reader: Any, table: Dataset) -> Dataset:
     """The reader's for good, whatever the owner does. Asking again finds the same copy."""
     pk = uuid.uuid5(table.pk, str(reader.pk))
-    if copied := Dataset.objects.filter(pk=pk).first():
-        return copied
+    while copied := Dataset._base_manager.filter(pk=pk).first():
+        if copied.owner_id:
+            return copied
+        pk = uuid.uuid5(pk, "again")  # the reader deleted that copy, and a run still needs it
     same = {key: getattr(table, key) for key in ("name", "size", "options", "outline_json")}
     upload_id = Upload.objects.create(content=table.file()).pk
     original = Contents.objects.get(dataset=table)
@@ -86,9 +90,7 @@ def dependent_experiments(dataset: Dataset) -> QuerySet[Experiment]:
 
 def delete(dataset: Dataset) -> None:
     """The file and every version of it. Experiments stay, with their results and models."""
-    with transaction.atomic():
-        Contents.objects.filter(dataset__upload=dataset.upload_id).delete()
-        Upload.objects.filter(pk=dataset.upload_id).only("pk").delete()
+    deleting.delete_table(dataset)
 
 
 def _merged(old: Dataset, changes: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from django.urls import reverse
 from engine.data.options import match_names, quoted
 from engine.data.table import Outline, Table
 from engine.errors import InputError
+from evoweb.access import Undeleted
 from evoweb.fields import ExactJSONField
 from evoweb.storage.fields import BlobField, read_one
 
@@ -39,15 +40,23 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         return self.filter(~models.Exists(newer))
 
 
+DatasetManager = Undeleted.from_queryset(DatasetQuerySet)
+
+
 class Dataset(models.Model):
-    """One reading of an upload. It never changes: other options make a new version."""
+    """One reading of an upload. It never changes: other options make a new version.
+
+    One without an owner has been deleted, and stays only until no run needs it.
+    """
 
     class State(models.TextChoices):
         READY = "ready"
         NEEDS_CHOICE = "needs_choice"  # the file can be read in more than one way
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="datasets")
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="datasets"
+    )
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="versions")
     version = models.PositiveIntegerField(default=1)
     name = models.CharField(max_length=200)
@@ -58,7 +67,7 @@ class Dataset(models.Model):
     outline_json = ExactJSONField(default=dict)
     question = ExactJSONField(default=dict, help_text="What has to be chosen, if anything.")
 
-    objects = DatasetQuerySet.as_manager()
+    objects = DatasetManager()
     owner_id: int
     upload_id: int
 

@@ -1,26 +1,45 @@
-"""The end-of-run work of a cancelled run, so that what it had learned can still be used."""
+"""Cancelling a run, and its end-of-run work, so that what it had learned can still be used."""
 
-from django.db.models import F
+from django.db import transaction
+from django.db.models import F, QuerySet
 
 from engine.records import pack
-from engine.runner import Runner
+from engine.runner import CANCELLED, Runner
 from engine.spec import METHODS, stored_spec
+from evoweb.experiments.in_bulk import save_each
+from evoweb.experiments.locks import lock
 from evoweb.experiments.models import Ensemble, Run
 from evoweb.experiments.stored import checkpoint
 from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
-from evoweb.jobs.models import ACTIVE, Job
+from evoweb.jobs.models import ACTIVE, Job, Status
 from evoweb.jobs.wakeups import wake_workers
 from evoweb.storage.fields import size_of
 
-CANCELLED = "cancelled"
 
-
-def request_endings(runs: list[Run]) -> None:
-    """A run is cancelled only once, so none of these jobs exists yet."""
-    with_models = [run for run in runs if METHODS[run.spec["method"]].takes_table]
+@transaction.atomic
+def cancel(runs: QuerySet[Run]) -> int:
+    """Those that have not ended. Each keeps what it had stored."""
+    runs = runs.filter(status__in=[*ACTIVE, Status.PAUSED])
+    lock(runs)  # or one might make its first commit between the next two statements
+    begun = list(runs.filter(step__isnull=False))
+    for run in begun:
+        run.summary |= {"stop_reason": CANCELLED}
+    save_each(begun, ["summary"])
+    with_models = [run for run in begun if METHODS[run.spec["method"]].takes_table]
     jobs = [Job(key=_key(run), **background.call(end_run, run)) for run in with_models]
     wake_workers(len(Job.objects.bulk_create(jobs, batch_size=500)))
+    return runs.update(status=Status.CANCELLED, revision=F("revision") + 1)
+
+
+def take_back(runs: QuerySet[Run]) -> None:
+    """Undo `cancel`, but for the status, for runs that are about to go on."""
+    begun = list(runs.select_for_update().filter(status=Status.CANCELLED, step__isnull=False))
+    for run in begun:
+        run.summary |= {"stop_reason": None}
+        run.ending, run.revision = None, run.revision + 1
+    save_each(begun, ["summary", "ending", "revision"])
+    Job.objects.filter(run__in=runs, key__startswith="ending/").delete()
 
 
 def is_ending(run: Run) -> bool:

@@ -12,6 +12,7 @@ from django.db.models import Case, Count, Exists, OuterRef, Q, Subquery, Value, 
 from django.urls import reverse
 from django.utils import timezone
 
+from evoweb.access import Undeleted
 from evoweb.audience import audience
 from evoweb.datasets.models import Dataset
 from evoweb.experiments.keys import TABLE_KEY
@@ -49,15 +50,22 @@ class ExperimentQuerySet(models.QuerySet["Experiment"]):
         )
 
 
+ExperimentManager = Undeleted.from_queryset(ExperimentQuerySet)
+
+
 class Experiment(models.Model):
+    """Its definition and its labels. One without an owner has been deleted: see deleting.py."""
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    owner = models.ForeignKey(User, models.CASCADE, related_name="experiments")
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, related_name="experiments")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     notes = models.TextField(blank=True)
-    spec = ExactJSONField()  # as the user gave it; each run has its own, filled in
+    spec = ExactJSONField()  # each run has its own, filled in
     sweep = ExactJSONField(default=dict)  # dotted key -> values
     sample = models.PositiveIntegerField(null=True)  # so many arms at random; else the whole grid
     replicates = models.PositiveIntegerField(default=1)
+    baseline = models.BooleanField(default=False)
+    per_arm = ExactJSONField(default=list)
     estimate = models.FloatField(default=0)  # seconds for an average run, before any has ended
     dataset = models.ForeignKey(
         "datasets.Dataset", models.SET_NULL, null=True, related_name="experiments"
@@ -70,7 +78,8 @@ class Experiment(models.Model):
     created = models.DateTimeField(default=timezone.now)
     served = models.DateTimeField(null=True)  # when a worker last gave it a turn
 
-    objects = ExperimentQuerySet.as_manager()
+    objects = ExperimentManager()
+    owner_id: int
     runs: models.Manager[Run]
 
     class Meta:
@@ -119,8 +128,18 @@ class Experiment(models.Model):
         return Counter(dict(self.runs.order_by().values_list("status").annotate(Count("pk"))))
 
     @property
+    def table_ids(self) -> list[Any]:
+        """None stands for a table that has been removed."""
+        own = [self.dataset_id, self.test_dataset_id][: self.table_count]
+        return self.sweep.get(TABLE_KEY, own) if own else []
+
+    @property
     def lost_its_table(self) -> bool:
-        return sum(map(bool, [self.dataset_id, self.test_dataset_id])) < self.table_count
+        return _any_deleted(self.table_ids)
+
+
+def _any_deleted(table_ids: list[Any]) -> bool:
+    return Dataset.objects.filter(pk__in=table_ids).count() < len(set(table_ids))
 
 
 def overall_status(counts: Counter[str]) -> str:
@@ -137,6 +156,17 @@ class Tag(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Receipt(models.Model):
+    """Says that a request with this key has acted, so that it does not act again."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="receipts")
+    key = models.CharField(max_length=64)
+    made = models.BigIntegerField(null=True)  # the id of what it made, if the reply needs that
+
+    def __str__(self) -> str:
+        return f"receipt {self.key}"
 
 
 class Run(Leased):
@@ -158,6 +188,9 @@ class Run(Leased):
     stored_bytes = models.BigIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # rises whenever stored results change
     replay_error = models.TextField(blank=True)  # once set, only kept generations can be shown
+    ending = ExactJSONField(null=True)  # of an imported run: see `Runner.ending`
+    # {"number", "step"}: the owner's choice on the front of a GP run, as it stood at that step
+    formula_choice = ExactJSONField(null=True)
 
     class Meta:
         ordering = ["id"]
@@ -184,7 +217,8 @@ class Run(Leased):
 
     @property
     def lost_its_table(self) -> bool:
-        return self.dataset_id is None if TABLE_KEY in self.arm else self.experiment.lost_its_table
+        is_swept = TABLE_KEY in self.arm
+        return _any_deleted([self.dataset_id] if is_swept else self.experiment.table_ids)
 
 
 class HistoryChunk(models.Model):

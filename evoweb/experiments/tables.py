@@ -10,6 +10,8 @@ from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
 from evoweb.experiments.sweeps import Plan
 
+TABLE_DELETED = "this experiment's table has been deleted. Upload it again."
+
 
 def outline_of(source: Experiment | Run) -> Outline | None:
     table, test = _tables(source)
@@ -57,9 +59,15 @@ def _load(dataset: Dataset, test: Dataset | None) -> Table:
     return table if test is None else replace(table, test=test.as_test_table(table))
 
 
-def _tables(source: Experiment | Run) -> tuple[Dataset | None, Dataset | None]:
+def require_tables(source: Experiment | Run) -> None:
+    """For anything new. Runs that are under way may go on with a table that has been deleted."""
     if source.lost_its_table:
-        raise InputError("this experiment's table has been deleted. Upload it again.", "dataset")
-    if isinstance(source, Run):
-        return source.table, source.experiment.test_dataset
-    return source.dataset, source.test_dataset
+        raise InputError(TABLE_DELETED, "dataset")
+
+
+def _tables(source: Experiment | Run) -> tuple[Dataset | None, Dataset | None]:
+    experiment = source.experiment if isinstance(source, Run) else source
+    tables = source.table if isinstance(source, Run) else source.dataset, experiment.test_dataset
+    if not all(tables[: experiment.table_count]):
+        raise InputError(TABLE_DELETED, "dataset")
+    return tables

@@ -11,7 +11,7 @@ from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions, labels
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment
-from evoweb.experiments.tables import outline_of, swept_tables
+from evoweb.experiments.tables import require_tables, swept_tables
 from evoweb.sharing.models import Link, LinkQuerySet
 
 MAX_LINKS = 200  # to one experiment
@@ -60,7 +60,7 @@ def clone(
     if original.table_count and dataset is None:
         if not link.with_table:
             raise InputError("the table is not shared. Choose one of your own.", "dataset")
-        outline_of(original)
+        require_tables(original)
         if swept := swept_tables(original).values():
             sweep = original.sweep | {TABLE_KEY: [str(copy_for(reader, t).pk) for t in swept]}
         else:

@@ -179,11 +179,14 @@ def test_an_administrator_closes_links_but_cannot_read_them(administrator, owner
     assert owner_client.get(link.get_absolute_url()).status_code == 404
 
 
-def test_deleting_an_account_removes_its_files(administrator, owner_client, outsider):
+def test_deleting_an_account_removes_its_files(
+    administrator, owner_client, outsider, django_capture_on_commit_callbacks
+):
     actions.create(outsider, {"method": "tree"}, dataset=marked_table(outsider))
     page = f"/admin/auth/user/{outsider.pk}/delete/"
     assert "Tables: 1" in owner_client.get(page).text
-    owner_client.post(page, {"post": "yes"})
+    with django_capture_on_commit_callbacks(execute=True):
+        owner_client.post(page, {"post": "yes"})
     assert (User.objects.count(), Upload.objects.count(), Run.objects.count()) == (1, 0, 0)
 
 

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from django.db import connection
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 
 import engine
 from evoweb.experiments import actions, stored
-from evoweb.experiments.actions import controlling, extending
+from evoweb.experiments.actions import extending
 from evoweb.experiments.models import Checkpoint, Experiment, HistoryChunk, Population, Run
 from evoweb.experiments.sweeps import Plan
 from evoweb.jobs.leases import LeaseLost
@@ -72,7 +70,7 @@ def test_a_cancelled_run_keeps_and_reports_what_it_had(owner, work, step_by_step
     actions.cancel(experiment)
     with pytest.raises(LeaseLost):
         turn.take()
-    assert actions.resume(experiment) == actions.retry(experiment) == 0
+    assert actions.resume(experiment) == 0
     work()
     run, so_far = only_run(experiment), engine.run(SMALL | {"generations": 6})
     assert run.status == "cancelled"
@@ -140,25 +138,6 @@ def test_each_run_of_an_extended_sweep_keeps_its_own_seed_and_values(owner, work
     assert actions.extend(grown, 28) == 6
     whole = actions.create(owner, SMALL, **batch)
     assert list(grown.runs.values("spec", "status")) == list(whole.runs.values("spec", "status"))
-
-
-def test_a_large_experiment_is_deleted_in_pieces_and_stays_whole_enough_to_show(
-    owner, owner_client, work, monkeypatch
-):
-    experiment, other = actions.create(owner, SMALL, replicates=4), actions.create(owner, SMALL)
-    work()
-    left = []
-
-    def look(_):
-        assert owner_client.get(experiment.get_absolute_url()).status_code == 200
-        left.append(list(experiment.runs.values_list("replicate", flat=True)))
-
-    monkeypatch.setattr(controlling, "BYTES_DELETED_AT_ONCE", 1)
-    monkeypatch.setattr(controlling, "time", SimpleNamespace(sleep=look))
-    actions.delete(experiment)
-    assert left == [[0, 1, 2], [0, 1], [0]]
-    assert set(Population.objects.values_list("run__experiment", flat=True)) == {other.pk}
-    assert list(Experiment.objects.all()) == [other]
 
 
 def test_extending_lifts_the_target_that_ended_the_run(owner, work):

@@ -113,12 +113,12 @@ def test_each_run_of_a_sweep_over_tables_learns_from_its_own(owner_client, work)
     work()
     for each, table in zip(experiment.runs.all(), [first, second] * 2, strict=True):
         assert each.summary == engine.run(each.spec, table.table()).summary
-        assert f'"{table.outline.target}"'.encode() in bytes(each.ensemble.model)
+        assert stored.result(each).model.target == table.outline.target
     assert list(tables.dependent_experiments(second)) == [experiment]
     actions.add_replicates(experiment, 1)
     tables.delete(second)
     work()
-    assert [each.status for each in experiment.runs.filter(replicate=2)] == ["finished", "failed"]
+    assert [each.status for each in experiment.runs.filter(replicate=2)] == ["finished"] * 2
     assert owner_client.get(experiment.get_absolute_url()).status_code == 200
 
 

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from evoweb.datasets import isolation
 from evoweb.datasets.models import Contents, Dataset, Upload
+from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
 
 ROWS = [f"{n + 1},{n * 7 % 10}.5,{['red', 'blue'][n % 2]},{n % 3}\n" for n in range(30)]
@@ -146,7 +147,7 @@ def test_a_test_table_is_typed_as_the_training_table_was(api, dataset):
 
 
 def test_deleting_lists_what_stops_working_and_keeps_the_experiments(owner_client, api, dataset):
-    experiment = start(api, dataset)
+    actions.cancel(experiment := start(api, dataset))
     newer = post_json(api, f"/api/datasets/{dataset.pk}/versions", {"target": "size"}).json()["id"]
     assert experiment.get_absolute_url() in owner_client.get(f"/datasets/{newer}/delete").text
     refused = api.delete(f"/api/datasets/{newer}")

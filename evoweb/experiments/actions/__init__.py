@@ -3,7 +3,7 @@
 Bad input, or an action that does not apply, raises InputError.
 """
 
-from evoweb.experiments.actions.controlling import cancel, delete, pause, resume, retry
+from evoweb.experiments.actions.controlling import cancel, pause, resume, retry
 from evoweb.experiments.actions.creating import (
     add_replicates,
     clone,
@@ -13,6 +13,7 @@ from evoweb.experiments.actions.creating import (
     rename,
 )
 from evoweb.experiments.actions.extending import add_baseline, add_schema, extend, request_replay
+from evoweb.experiments.deleting import delete_experiment as delete
 
 __all__ = [
     "add_baseline",

@@ -1,67 +1,54 @@
-"""Stopping runs, and starting them again.
+"""Stopping runs, and starting them again. Each action gives the number of runs that it applied to.
 
 A worker commits only while its run is still `running` under its own token, so changing the status
 is enough to stop it.
 """
 
-import time
-from itertools import accumulate, groupby
-
-from django.db import transaction
 from django.db.models import F, QuerySet
 
+from evoweb.datasets.models import Dataset
 from evoweb.experiments import endings
-from evoweb.experiments.in_bulk import save_each
+from evoweb.experiments.keys import TABLE_KEY
+from evoweb.experiments.locks import acting_on
 from evoweb.experiments.models import Experiment, Run
+from evoweb.experiments.tables import require_tables
 from evoweb.jobs import limits
-from evoweb.jobs.models import ACTIVE, Island, Status
+from evoweb.jobs.models import ACTIVE, Status
 from evoweb.jobs.wakeups import wake_workers
-
-BYTES_DELETED_AT_ONCE = 128 * 2**20
-PAUSE_SECONDS = 0.1  # the longest that SQLite sleeps between two tries for the write lock
 
 
 def pause(experiment: Experiment) -> int:
-    """Like resume, retry and cancel, this gives the number of runs that it applied to."""
-    return experiment.runs.filter(status__in=ACTIVE).update(status=Status.PAUSED)
+    with acting_on(experiment):
+        return experiment.runs.filter(status__in=ACTIVE).update(status=Status.PAUSED)
 
 
 def resume(experiment: Experiment) -> int:
-    return _queue_again(experiment, Status.PAUSED)
+    with acting_on(experiment):
+        return _queue_again(experiment, experiment.runs.filter(status=Status.PAUSED))
+
+
+def cancel(experiment: Experiment) -> int:
+    """Each run keeps what it had stored, and gets its model."""
+    with acting_on(experiment):
+        return endings.cancel(experiment.runs.all())
 
 
 def retry(experiment: Experiment) -> int:
-    """Failed runs go on from their last commit."""
-    return _queue_again(experiment, Status.FAILED)
+    """Failed and cancelled runs go on from their last commit."""
+    with acting_on(experiment):
+        runs = retriable(experiment)
+        if not runs.exists() and _stopped(experiment).exists():
+            require_tables(experiment)
+        endings.take_back(runs)
+        return _queue_again(experiment, runs)
 
 
-@transaction.atomic
-def cancel(experiment: Experiment) -> int:
-    """Stop for good. Each run keeps what it had stored."""
-    runs = experiment.runs.filter(status__in=[*ACTIVE, Status.PAUSED])
-    begun = list(runs.select_for_update().filter(step__isnull=False))
-    for run in begun:
-        run.summary |= {"stop_reason": endings.CANCELLED}
-    save_each(begun, ["summary"])
-    endings.request_endings(begun)
-    return runs.update(status=Status.CANCELLED, revision=F("revision") + 1)
-
-
-def delete(experiment: Experiment) -> None:
-    """Gigabytes go in pieces, the last runs first, and others may write between the pieces."""
-    pause(experiment)
-    sizes = dict(experiment.runs.values_list("pk", "stored_bytes"))
-    piece_of = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
-    pieces = [
-        list(pks) for _, pks in groupby(sizes, lambda pk: piece_of[pk] // BYTES_DELETED_AT_ONCE)
-    ]
-    for pks in reversed(pieces[1:]):
-        with transaction.atomic():
-            _fenced_off(Run.objects.filter(pk__in=pks)).delete()
-        time.sleep(PAUSE_SECONDS)
-    with transaction.atomic():
-        _fenced_off(experiment.runs.all())
-        Experiment.objects.filter(pk=experiment.pk).delete()
+def retriable(experiment: Experiment) -> QuerySet[Run]:
+    """The failed and cancelled runs that still have their tables."""
+    runs = _stopped(experiment)
+    if TABLE_KEY in experiment.sweep:
+        return runs.filter(dataset__in=Dataset.objects.all())
+    return runs.none() if experiment.lost_its_table else runs
 
 
 def ask_for_turn(experiment: Experiment, runs: int) -> None:
@@ -71,15 +58,11 @@ def ask_for_turn(experiment: Experiment, runs: int) -> None:
         wake_workers(runs)
 
 
-def _fenced_off(runs: QuerySet[Run]) -> QuerySet[Run]:
-    """This waits for any commit under way and refuses later ones, so no orphan can appear."""
-    runs.update(status=Status.CANCELLED)
-    Island.objects.filter(run__in=runs).update(status=Status.CANCELLED)
-    return runs
+def _stopped(experiment: Experiment) -> QuerySet[Run]:
+    return experiment.runs.filter(status__in=[Status.FAILED, Status.CANCELLED])
 
 
-def _queue_again(experiment: Experiment, status: Status) -> int:
-    runs = experiment.runs.filter(status=status)
+def _queue_again(experiment: Experiment, runs: QuerySet[Run]) -> int:
     limits.admit(experiment.owner_id, runs.count())
     count = runs.update(status=Status.QUEUED, attempts=0, error="", token=F("token") + 1)
     ask_for_turn(experiment, count)

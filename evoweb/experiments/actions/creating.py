@@ -15,7 +15,7 @@ from evoweb.experiments.arms import Sweep, check_count
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
 from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
-from evoweb.experiments.tables import outline_of, plan_of, swept_tables
+from evoweb.experiments.tables import plan_of, require_tables, swept_tables
 from evoweb.jobs import limits
 from evoweb.jobs.wakeups import wake_workers
 
@@ -75,7 +75,7 @@ def enqueue(experiment: Experiment, runs: list[Run]) -> None:
 
 def clone(experiment: Experiment, changes: dict[str, Any] | None = None) -> Experiment:
     """Queue it again with the same seeds, and with `changes` laid over its spec."""
-    outline_of(experiment)
+    require_tables(experiment)
     return create(
         experiment.owner,
         over_defaults(changes or {}, experiment.seeded_spec),
@@ -93,7 +93,7 @@ def add_replicates(experiment: Experiment, more: int) -> None:
     """Each arm as it now stands, with the seeds that come next."""
     if more < 1:
         raise InputError("should be 1 or more.", "more")
-    outline_of(experiment)
+    require_tables(experiment)
     arms = list(experiment.runs.filter(replicate=0, is_baseline=False).select_for_update())
     experiment.refresh_from_db(fields=["replicates"])
     numbers = range(experiment.replicates, experiment.replicates + more)
