@@ -6,6 +6,8 @@ import gc
 import os
 import pkgutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 from engine.errors import InputError
 from evoweb.commands.arguments import COMMANDS
@@ -19,9 +21,7 @@ def main() -> None:
     for variable in ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]:
         os.environ.setdefault(variable, "1")
     os.environ["DJANGO_SETTINGS_MODULE"] = "evoweb.settings"
-    # Imports make many objects and little garbage: searching them is an eighth of a short command.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    collect_garbage_less_often()
     try:
         dispatch(sys.argv[1:] or ["--help"])
     except InputError as error:
@@ -31,32 +31,46 @@ def main() -> None:
         sys.exit(130)
 
 
+def collect_garbage_less_often() -> None:
+    """Imports make many objects and little garbage, and searching them slows a short command."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
+
+
 def dispatch(words: list[str]) -> None:
     if words[0] not in COMMANDS and not words[0].startswith("-"):
         return django_command(words)
     arguments = vars(parser(words[0]).parse_args(words))
     command = arguments.pop("command")
-    if command not in NEED_NO_SITE:
-        set_up_django()
-    return pkgutil.resolve_name(f"evoweb.commands.{command}:main")(**arguments)
+    with nullcontext() if command in NEED_NO_SITE else using_the_site():
+        return pkgutil.resolve_name(f"evoweb.commands.{command}:main")(**arguments)
 
 
 def django_command(words: list[str]) -> None:
     from django.core import management
 
-    set_up_django()
-    if words[0] not in [*management.get_commands(), "help"]:
-        raise InputError(f"{words[0]!r} is not a command. `evoweb --help` lists them.")
-    management.execute_from_command_line(["evoweb", *words])
+    with using_the_site():
+        if words[0] not in [*management.get_commands(), "help"]:
+            raise InputError(f"{words[0]!r} is not a command. `evoweb --help` lists them.")
+        management.execute_from_command_line(["evoweb", *words])
 
 
-def set_up_django() -> None:
+@contextmanager
+def using_the_site() -> Iterator[None]:
     import django
 
     try:
         django.setup()
     except OSError as error:
         raise InputError(f"Cannot use the data folder. Check EVOWEB_HOME. {error}") from None
+    try:
+        yield
+    except Exception as error:
+        from evoweb.operations.troubles import trouble_behind
+
+        if isinstance(error, InputError) or not (trouble := trouble_behind(error)):
+            raise
+        raise InputError(f"{trouble.reason} ({str(error).strip()})") from None
 
 
 def parser(wanted: str) -> argparse.ArgumentParser:

@@ -79,7 +79,7 @@ def public_url(name: str) -> str:
 def database(name: str, default_file: Path) -> dict[str, Any]:
     """An entry of Django's DATABASES."""
     if not text(name):
-        return {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(default_file)}
+        return {"ENGINE": "evoweb.sqlite", "NAME": private_file(default_file)}
     # SQLAlchemy's URLs name a driver after the scheme, as in postgresql+psycopg://.
     given = re.sub(r"^(\w+)(\+\w+)?://", lambda match: f"{match[1].lower()}://", text(name))
     if given.startswith("sqlite://"):
@@ -90,14 +90,14 @@ def database(name: str, default_file: Path) -> dict[str, Any]:
         entry = environ.Env.db_url_config(given, engine="evoweb.postgresql")
         if not (entry["NAME"] or "service" in entry.get("OPTIONS", {})):
             raise ValueError("no database")
-        return entry
+        return entry | {"OPTIONS": {"connect_timeout": 5} | entry.get("OPTIONS", {})}
 
 
 def _sqlite(name: str, url: str) -> dict[str, Any]:
     # Any other form means a database in memory, which would keep nothing.
     if not re.match(r"sqlite:///(?!:memory:|\?|$)", url):
         raise InputError("should be like sqlite:////folder/file.sqlite3, or be left unset.", name)
-    entry = environ.Env.db_url_config(url)
+    entry = environ.Env.db_url_config(url, engine="evoweb.sqlite")
     try:
         return entry | {"NAME": private_file(Path(entry["NAME"]))}
     except OSError as error:

@@ -56,10 +56,11 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "evoweb.vanishing.VanishingMiddleware",
     "evoweb.sharing.middleware.through_links",
     "evoweb.sharing.middleware.SignInOrLinkMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "evoweb.operations.disk.FullDiskMiddleware",
+    "evoweb.operations.troubles.TroubleMiddleware",
     "evoweb.experiments.unusable.UnusableSpecMiddleware",
 ]
 ROOT_URLCONF = "evoweb.urls"
@@ -108,6 +109,10 @@ AUTH_PASSWORD_VALIDATORS = [
 # Cookies ignore ports: Django's usual names would collide with other sites on this machine.
 SESSION_COOKIE_NAME = "evoweb_session"
 SESSION_COOKIE_AGE = 90 * 86_400
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "evoweb.scratch.NamelessUploads",
+]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # a pasted MAX-SAT instance is a form field
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 25_000  # a wide table's form has fields for each column
 CONTENT_SECURITY_POLICY = {
@@ -134,17 +139,6 @@ WARM_UP = environment.flag("EVOWEB_WARM_UP", True)
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 _database = environment.database("DATABASE_URL", HOME / "evoweb.sqlite3")
-if _database["ENGINE"].endswith("sqlite3"):
-    _options = {
-        "transaction_mode": "IMMEDIATE",  # a read that turns into a write would not wait its turn
-        "timeout": 60,
-        # Workers flush the log in the background. A commit waits for the disk only past 64 MB.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-        "PRAGMA wal_autocheckpoint=16384; PRAGMA journal_size_limit=67108864",
-    }
-else:
-    _options = {"connect_timeout": 5}
-_database["OPTIONS"] = _options | _database.get("OPTIONS", {})
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 CELERY_BROKER_URL = environment.redis_url("REDIS_URL")

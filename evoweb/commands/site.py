@@ -11,7 +11,10 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from engine.errors import InputError
+from evoweb.operations.troubles import NO_ROOM, trouble_behind
 from evoweb.operations.upgrades import is_from_a_newer_version
+from evoweb.sqlite import upkeep
+from evoweb.storage.triggers import create_triggers
 from evoweb.versions import VERSION
 
 ADDRESS_FILE = settings.HOME / "address"  # where `up` last served, for `link`
@@ -20,14 +23,19 @@ ADDRESS_FILE = settings.HOME / "address"  # where `up` last served, for `link`
 def migrate() -> None:
     with (settings.HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        upkeep.tidy(shrink=False)  # on a full disk, this makes the room to start in
         if needs_migrating():
             call_command("migrate", verbosity=0, skip_checks=True)
+        create_triggers()  # in case the last start was interrupted
+        upkeep.make_shrinkable()
 
 
 def needs_migrating() -> bool:
     try:
         executor = MigrationExecutor(connection)
     except OperationalError as error:
+        if trouble_behind(error) is NO_ROOM:
+            raise
         reason = str(error).strip().splitlines()[0]
         raise InputError(f"Cannot open the database. Check DATABASE_URL. {reason}") from None
     if is_from_a_newer_version(executor.loader):

@@ -5,7 +5,8 @@ import os
 import signal
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import waitress
@@ -17,36 +18,45 @@ from engine.errors import InputError
 from evoweb.accounts.models import SignInLink
 from evoweb.celery import app
 from evoweb.commands.site import ADDRESS_FILE, account, migrate
+from evoweb.experiments.deleting import finish_deletions
+from evoweb.jobs.chores import repeat, stop_signals
 from evoweb.jobs.crew import Crew
 from evoweb.jobs.models import Site
-from evoweb.jobs.warmup import WarmUp, run_and_draw
+from evoweb.jobs.warmup import WarmUp, load_kernels, run_and_draw
+from evoweb.scratch import remove_leftovers
+from evoweb.sqlite import upkeep
 from evoweb.versions import build
 from evoweb.wsgi import application
 
 MOST_DEFAULT_WORKERS = 4
+DELETING_SECONDS = 2.0  # between looks for a deletion that was interrupted, or had to wait
 EVERY_ADDRESS = ("0.0.0.0", "::", "*")
 
 
 def main(port: int, host: str, workers: int | None) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in stop_signals():
         signal.signal(number, signal.default_int_handler)
     with only_site_in_this_folder():
         hosts = [name.strip("[]") for name in host.replace(",", " ").split()] or ["127.0.0.1"]
         sockets = listen(hosts, port)
         server = http_server(sockets)
+        remove_leftovers()
+        remove_leftovers(settings.HOME)
         migrate()
         Site.objects.update_or_create(pk=1, defaults={"version": build()})
         check_broker()
         if workers is None:
             workers = min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
         crew = Crew(workers)  # they start up meanwhile, and end by themselves if this fails
+        repeat(lambda: upkeep.tidy(shrink=True), upkeep.SECONDS)
+        repeat(finish_deletions, DELETING_SECONDS)
         _ = get_resolver().url_patterns  # imports the pages now, not in the first request
-        warm_up = WarmUp(run_and_draw, nullcontext())
+        warm_up = WarmUp(partial(load_kernels, run_and_draw))
         try:
             announce(hosts, sockets[0].getsockname()[1], workers)
             server.run()  # returns on Ctrl-C
         finally:
-            for number in (signal.SIGINT, signal.SIGTERM):
+            for number in stop_signals():
                 signal.signal(number, signal.SIG_IGN)
             warm_up.stop()
             crew.stop()

@@ -50,13 +50,6 @@ def submit(function: Callable[..., None], key: str, run: Run, **arguments: Any) 
     return job
 
 
-def claim_job() -> Job | None:
-    """New jobs first; the pieces of long ones take turns."""
-    if not Job.objects.filter(status=Status.QUEUED).exists():  # needs no write lock
-        return None
-    return leases.claim(Job.objects.order_by(F("served").asc(nulls_first=True), "id"))
-
-
 def perform(job: Job) -> None:
     pkgutil.resolve_name(job.function)(job, **job.arguments)
     leases.held(job).delete()

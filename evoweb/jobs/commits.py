@@ -1,24 +1,43 @@
 """Storing a run's progress: history, kept generations and checkpoint, all or nothing."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from django.db import transaction
 from django.db.models import F, Model, Sum
 
+from engine.data.table import Table
 from engine.records import Record, pack
-from engine.runner import Runner, Slice, join_histories
+from engine.runner import CANCELLED, Runner, Slice, join_histories
+from engine.spec import stored_spec
 from evoweb.experiments.history import merge_chunks, pack_chunk
 from evoweb.experiments.keys import SECONDS
 from evoweb.experiments.models import Checkpoint, Ensemble, HistoryChunk, Population, Run
-from evoweb.experiments.stored import kept_steps
+from evoweb.experiments.stored import checkpoint, kept_steps
 from evoweb.jobs import leases, limits
 from evoweb.jobs.models import Status
 from evoweb.storage.fields import size_of
 from evoweb.versions import code_versions
 
 COMMITS_TO_A_CHUNK = 64
+STATUS_BY_STOP_REASON = {None: Status.RUNNING, CANCELLED: Status.CANCELLED}
+
+AnyRunner = TypeVar("AnyRunner", bound=Runner)
+
+
+def resumed(run: Run, table: Table | None, kind: type[AnyRunner]) -> AnyRunner:
+    """A runner that stands where the run's last commit left it."""
+    runner = kind(stored_spec(run.spec), table, checkpoint(run))
+    runner.ending = run.ending
+    if run.step is not None:
+        runner.seconds = run.seconds  # more than the checkpoint's if a step was cut off
+    return runner
+
+
+def limit_of(run: Run) -> float | None:
+    """Its `max_seconds`. An imported run goes as far as its original did, however long it takes."""
+    return None if run.ending else run.spec["max_seconds"]
 
 
 def commit(
@@ -33,13 +52,13 @@ def commit(
     changes = _progress(run, runner) | {"summary": outcome.summary}
     chunk = _chunk(runner, slices)
     kept = [Population(run=run, index=i, data=pack(r)) for i, r in _kept(runner, slices).items()]
-    checkpoint = Checkpoint(run=run, data=pack(runner.checkpoint()))
+    latest = Checkpoint(run=run, data=pack(runner.checkpoint()))
     ensemble = None
     if outcome.report or outcome.model:
         model = pack(outcome.model) if outcome.model else None
         ensemble = Ensemble(run=run, report=pack(outcome.report), model=model)
 
-    parts = [chunk, checkpoint.data, ensemble and ensemble.report, ensemble and ensemble.model]
+    parts = [chunk, latest.data, ensemble and ensemble.report, ensemble and ensemble.model]
     outdated = _outdated(run, runner)
     changes["stored_bytes"] = _earlier_bytes(run, outdated) + sum(
         len(part) for part in [*parts, *(row.data for row in kept)] if part
@@ -52,7 +71,7 @@ def commit(
         if outdated:
             run.populations.filter(index__in=outdated).delete()
         _put(Population, kept, ["run", "index"], ["data"])
-        _put(Checkpoint, [checkpoint], ["run"], ["data"])
+        _put(Checkpoint, [latest], ["run"], ["data"])
         if ensemble:
             _put(Ensemble, [ensemble], ["run"], ["report", "model"])
         if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
@@ -72,7 +91,7 @@ def _earlier_bytes(run: Run, outdated: list[int]) -> int:
 
 def _progress(run: Run, runner: Runner) -> dict[str, Any]:
     changes: dict[str, Any] = {
-        "status": Status.FINISHED if runner.stop_reason else Status.RUNNING,
+        "status": STATUS_BY_STOP_REASON.get(runner.stop_reason, Status.FINISHED),
         "step": int(runner.index),
         "progress": float(runner.progress),
         "seconds": runner.seconds,

@@ -1,19 +1,22 @@
-"""The worker processes of `evoweb up`. One that dies is replaced."""
+"""The worker processes of `evoweb up`. One that dies or freezes is replaced."""
 
 import logging
 import os
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import psutil
 from django.db import Error, connection
 
-from evoweb.jobs.children import start_module
+from evoweb.jobs.children import Freezes, start_module
 from evoweb.jobs.models import Worker
+from evoweb.operations.troubles import outlasting_the_database
+from evoweb.sqlite import upkeep
 
 RESTART_SECONDS = 1.0
-GRACE_SECONDS = 5.0  # after which a worker in a long step is killed; the step is repeated later
+GRACE_SECONDS = 10.0  # to stop in good order, after which a worker is killed
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +24,7 @@ log = logging.getLogger(__name__)
 class Crew:
     def __init__(self, size: int) -> None:
         self.processes = [self._start() for _ in range(size)]
-        self.stopping = threading.Event()
+        self.stopping, self.freezes = threading.Event(), Freezes()
         self.watcher = threading.Thread(target=self._watch, daemon=True)
         self.watcher.start()
 
@@ -40,11 +43,23 @@ class Crew:
 
     def _watch(self) -> None:
         while not self.stopping.wait(RESTART_SECONDS):
+            for pid in {process.pid for process in self.processes} | _sharing_the_file():
+                if self.freezes.is_frozen(pid):
+                    self._end_frozen(pid)
             for place, process in enumerate(self.processes):
                 if process.poll() is not None:
                     log.warning("A worker ended with status %s. Starting another.", process.poll())
-                    self._forget(process)
                     self.processes[place] = self._start()
+                    threading.Thread(target=self._forget, args=[process], daemon=True).start()
+
+    def _end_frozen(self, pid: int) -> None:
+        """A worker that someone else started is left alone, unless nobody can write."""
+        if any(process.pid == pid for process in self.processes) or upkeep.is_write_locked():
+            log.warning("Worker %s is frozen, and is killed.", pid)
+            with suppress(psutil.Error):
+                worker = psutil.Process(pid)
+                for process in [*worker.children(), worker]:
+                    process.kill()
 
     @staticmethod
     def _start() -> subprocess.Popen[bytes]:
@@ -52,7 +67,14 @@ class Crew:
 
     @staticmethod
     def _forget(process: subprocess.Popen[bytes]) -> None:
-        try:
+        with suppress(Error), closing(connection):  # otherwise its record runs out by itself
             Worker.objects.filter(name=Worker.name_of(process.pid)).delete()
-        except Error:  # its record runs out by itself
-            connection.close()
+
+
+def _sharing_the_file() -> set[int]:
+    """The live workers of this machine, if they share SQLite's one write lock."""
+    if upkeep.embedded():
+        with outlasting_the_database():
+            here = Worker.objects.alive().filter(name__endswith=Worker.name_of(0)[1:])
+            return {int(worker.name.partition("@")[0]) for worker in here}
+    return set()

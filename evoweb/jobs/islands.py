@@ -5,7 +5,9 @@ are claimed one by one. When the last is done the run is queued again, and whoev
 the islands' logs, commits, and hands out the next stretches.
 """
 
+import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from uuid import UUID
 
@@ -19,10 +21,9 @@ from engine.records import Record, pack, unpack
 from engine.runner import Slice
 from engine.spec import stored_spec
 from evoweb.experiments.models import Run
-from evoweb.experiments.stored import checkpoint
 from evoweb.experiments.tables import outline_of, table_of
 from evoweb.jobs import leases
-from evoweb.jobs.commits import commit
+from evoweb.jobs.commits import commit, limit_of, resumed
 from evoweb.jobs.models import Island, IslandPopulation, Status
 from evoweb.jobs.wakeups import wake_workers
 
@@ -30,6 +31,9 @@ from evoweb.jobs.wakeups import wake_workers
 LEAST_STRETCH_SECONDS = 0.05
 MOST_INDIVIDUALS_ON_ONE_WORKER = 50_000
 NOT_REPLAYED = "Its islands are spread over workers, so only generations at migrations are kept."
+NO_STEPS = Slice({}, np.empty(0), {})
+
+TimeLimit = Callable[[float | None], AbstractContextManager[None]]
 
 
 def is_spread(run: Run) -> bool:
@@ -55,15 +59,19 @@ def waiting() -> QuerySet[Island]:
     return Island.objects.filter(status=Status.QUEUED, run__in=parked_runs()).defer("log")
 
 
-def coordinate(run: Run) -> None:
+def coordinate(run: Run, time_limit: TimeLimit) -> None:
     """Take in what the islands have done, and set them going again."""
     if run.islands.exclude(status=Status.FINISHED).exists():  # resumed or retried in mid-stretch
-        return _park(run, [])
-    relay = Relay(stored_spec(run.spec), table_of(run), checkpoint(run))
+        if run.step is None or run.seconds < (limit_of(run) or math.inf):
+            return _park(run, [])
+        # The clock cut the stretch off. What is left of it waits, in case the run is extended.
+        return commit(run, resumed(run, table_of(run), Relay), [NO_STEPS])
+    relay = resumed(run, table_of(run), Relay)
     logs = [unpack(log) for log in run.islands.values_list("log", flat=True) if log is not None]
-    done = relay.absorb(logs) if logs else Slice({}, np.empty(0), {})
+    done = relay.absorb(logs) if logs else NO_STEPS
     if not (orders := relay.orders()):
-        relay.advance(STRETCH_SECONDS)  # any folds of a cross-validation, which are not spread
+        with time_limit(relay.seconds_left):
+            relay.advance(STRETCH_SECONDS)  # any folds of a cross-validation, which are not spread
 
     def hand_out() -> None:
         run.islands.update(log=None)
@@ -91,16 +99,19 @@ def _park(run: Run, orders: list[Record]) -> None:
     wake_workers(run.islands.count() - 1)
 
 
-def compute(island: Island, between_steps: Callable[[], object]) -> None:
+def compute(island: Island, between_steps: Callable[[], object], time_limit: TimeLimit) -> None:
     """One stretch. It stores the population and the log together, or neither."""
     stored = IslandPopulation.objects.filter(island=island).values_list("data", flat=True).first()
-    population, log = sail(
-        _archipelago(island.run, island.run.experiment_id),
-        island.number,
-        None if stored is None else unpack(stored),
-        unpack(island.orders),
-        between_steps,
-    )
+    run, limit = island.run, limit_of(island.run)
+    share = limit and (limit - run.seconds) / run.spec["islands"]["count"]
+    with time_limit(share):
+        population, log = sail(
+            _archipelago(run, run.experiment_id),
+            island.number,
+            None if stored is None else unpack(stored),
+            unpack(island.orders),
+            between_steps,
+        )
     after, packed_log = IslandPopulation(island=island, data=pack(population)), pack(log)
     with transaction.atomic():
         leases.renew(island, status=Status.FINISHED, log=packed_log)

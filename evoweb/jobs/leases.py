@@ -1,15 +1,16 @@
 """Holding a run or a job: claiming it, proving that it is still ours, and losing it."""
 
 import logging
+from datetime import timedelta
 from typing import Any, TypeVar
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from engine.errors import InputError
 from engine.replay import ReplayMismatch
-from evoweb.jobs.models import Leased, Status, lease_end
+from evoweb.jobs.models import ACTIVE, Island, Leased, Status, lease_end
 
 MAX_ATTEMPTS = 4
 KEEPS_DYING = (
@@ -45,6 +46,12 @@ def held(work: Leased) -> QuerySet[Any]:
     return type(work)._default_manager.filter(pk=work.pk, token=work.token, status=Status.RUNNING)
 
 
+def is_wanted(work: Leased) -> bool:
+    """Pausing or cancelling a run leaves the rows of its islands as they are."""
+    row = held(work)
+    return (row.filter(run__status__in=ACTIVE) if isinstance(work, Island) else row).exists()
+
+
 def renew(work: Leased, **changes: Any) -> None:
     """Inside a transaction this is the fence: it holds the row's lock until the commit."""
     if not held(work).update(lease_until=lease_end(), **changes):
@@ -61,12 +68,21 @@ def fail(work: Leased, error: Exception) -> None:
         reason = str(error)
     elif isinstance(error, MemoryError):
         reason = "The worker ran out of memory. Try a smaller population or table."
+    elif isinstance(error, DatabaseError):
+        reason = f"The database refused to store or read it: {error}"
+        log.error("%s failed", work, exc_info=error)
     else:
         reason = f"It stopped on an unexpected error. {type(error).__name__}: {error}"
         log.error("%s failed", work, exc_info=error)
     log.warning("Gave up %s: %s", work, ascii(reason[:200]))
     printable = "".join(letter if letter.isprintable() else " " for letter in reason[:2000])
     held(work).update(status=Status.FAILED, error=printable)
+
+
+def expire(work: Leased) -> None:
+    """Its process is known to have died, so there is no need to wait for the lease to end."""
+    held(work).update(lease_until=Now() - timedelta(seconds=1))
+    recover(type(work))
 
 
 def recover(kind: type[Leased]) -> None:

@@ -98,8 +98,10 @@ def admit_file(owner_id: int, size: int) -> None:
         raise InputError(f"{full} Delete some results or tables, {ASK}")
 
 
-def charge(owner_id: int, seconds: float) -> None:
+def charge(owner_id: int | None, seconds: float) -> None:
     """Counted apart from the runs, so that deleting them gives no time back."""
+    if owner_id is None:  # the experiment is being deleted
+        return
     month, own = _this_month(), Allowance.objects.filter(owner=owner_id)
     total = Case(When(month=month, then=F("seconds")), default=0.0) + seconds
     if not own.update(seconds=total, month=month):

@@ -10,7 +10,7 @@ import os
 import subprocess
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +45,10 @@ log = logging.getLogger(__name__)
 
 
 class WarmUp:
-    """Calls `load` with each spec as soon as its kernels are on disk, holding `turn` meanwhile."""
+    """Calls `on_ready` with each spec as soon as its kernels are on disk."""
 
-    def __init__(self, load: Callable[[Any], object], turn: AbstractContextManager[Any]) -> None:
-        self.load, self.turn = load, turn
+    def __init__(self, on_ready: Callable[[dict[str, Any]], object]) -> None:
+        self.on_ready = on_ready
         self.compiler: subprocess.Popen[bytes] | None = None
         self.progress = 0.0 if settings.WARM_UP else 1.0
         if settings.WARM_UP:
@@ -69,17 +69,16 @@ class WarmUp:
     def _follow(self, compiler: subprocess.Popen[bytes]) -> None:
         for count, (spec, _) in enumerate(zip(SPECS, compiler.stdout or [], strict=False), 1):
             self.progress = count / len(SPECS)
-            # A long run may hold the turn, and progress must not wait for it.
-            threading.Thread(target=self._load, args=[spec], daemon=True).start()
+            self.on_ready(spec)
         self.progress = 1.0  # also if the child died: runs then compile what they need
         compiler.wait()
 
-    def _load(self, spec: dict[str, Any]) -> None:
-        try:
-            with self.turn:
-                self.load(spec)
-        except Exception as error:
-            log.warning("Could not warm up with %s: %r", spec, error)
+
+def load_kernels(run: Callable[[Any], object], spec: dict[str, Any]) -> None:
+    try:
+        run(spec)
+    except Exception as error:
+        log.warning("Could not warm up with %s: %r", spec, error)
 
 
 def run_and_draw(spec: dict[str, Any]) -> None:

@@ -105,6 +105,10 @@ class Server:
     def worker_pids(self):
         return self.pids("evoweb worker")
 
+    def child_pids(self):
+        """The workers' processes that compute."""
+        return self.pids("evoweb.jobs.child:main")
+
     def command(self, *words):
         return subprocess.check_output([*MANAGE, *words], env=self.environment, text=True).strip()
 

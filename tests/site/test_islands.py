@@ -9,7 +9,7 @@ from engine.islands import archipelago, relay
 from engine.islands.island import Island as EngineIsland
 from evoweb import charts
 from evoweb.experiments import actions, stored
-from evoweb.jobs import islands, leases, turns
+from evoweb.jobs import child, islands, leases, supervisor, turns
 from evoweb.jobs.models import Island, IslandPopulation
 from evoweb.jobs.shift import Shift
 from tests.histories import assert_same_history
@@ -169,3 +169,20 @@ def test_the_folds_of_a_spread_run_make_way_too(owner, monkeypatch):
     assert turns_at_the_end == 2 * (3 + 1)  # generations 0 to 2 of each fold, and its scoring
     assert only_run(experiment).islands.count() == 2
     assert_as_undisturbed(only_run(experiment), spec)
+
+
+def test_a_stretch_that_the_clock_cuts_off_ends_the_run_and_an_extension_takes_it_up(
+    owner, work, monkeypatch
+):
+    monkeypatch.setattr(islands, "LEAST_STRETCH_SECONDS", 0)
+    experiment = actions.create(owner, SPEC | {"max_seconds": 1000})
+    take(6)
+    supervisor.end_by_the_clock(child.claim_of(turns.claim()))
+    work()
+    run = only_run(experiment)
+    assert (run.status, run.step, run.summary["stop_reason"]) == ("finished", 0, "max_seconds")
+    actions.extend(experiment, 6)
+    work()
+    run = only_run(experiment)
+    expected = engine.run(SPEC | {"generations": run.spec["generations"]})
+    assert_same_history(stored.result(run).history, expected.history)

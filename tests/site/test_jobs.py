@@ -112,13 +112,9 @@ def test_a_run_that_begins_late_in_a_turn_gets_only_the_rest_of_it(
     assert list(batch.runs.values_list("status", "step")) == [("finished", 3), ("queued", 0)]
 
 
-def test_a_heartbeat_keeps_the_lease_through_a_long_step(owner):
-    experiment = actions.create(owner, SMALL)
+def test_a_worker_is_alive_for_as_long_as_its_last_heartbeat_lasts(db):
     assert not wakeups.worker_alive()
-    with worker.shift.hold(turns.claim()):
-        Run.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-        worker.beat("here")
-    assert experiment.status == "running"
+    worker.beat("here")
     assert wakeups.worker_alive()
     Worker.objects.update(alive_until=timezone.now() - timedelta(seconds=1))
     assert not wakeups.worker_alive()

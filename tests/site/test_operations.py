@@ -2,6 +2,7 @@ import os
 import resource
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
 from evoweb.jobs import worker
 from evoweb.jobs.models import Site, Worker
-from evoweb.operations import disk
+from evoweb.operations import troubles
 from tests.site.processes import MANAGE, wait_until
 from tests.site.runs import SMALL, assert_as_undisturbed, only_run
 
@@ -38,10 +39,10 @@ def test_the_status_page_shows_staff_the_workers_the_queue_and_the_storage(
 
 
 def test_a_worker_stops_when_the_site_is_upgraded_under_it(db, caplog, monkeypatch):
-    monkeypatch.setattr(worker, "shift", worker.Shift())
+    monkeypatch.setattr(worker, "stopping", threading.Event())
     Site.objects.create(version="99.0")
     worker.beat("7@lab")
-    assert worker.shift.stopping.is_set()
+    assert worker.stopping.is_set()
     assert not Worker.objects.exists()
     assert "Install evoweb 99.0" in caplog.text
 
@@ -63,19 +64,6 @@ def test_the_build_changes_with_any_file_of_the_engine(tmp_path, monkeypatch):
         source.write_bytes(code)
         builds.append(versions.build.__wrapped__())
     assert builds[0] == builds[1] != builds[2]
-
-
-def test_runs_wait_while_the_disk_is_nearly_full_and_the_page_says_so(
-    owner, owner_client, work, monkeypatch
-):
-    experiment = actions.create(owner, SMALL)
-    with monkeypatch.context() as tight:
-        tight.setattr(disk, "RESERVE_BYTES", 2**70)
-        work()
-        assert only_run(experiment).status == "queued"
-        assert "disk is almost full" in owner_client.get(experiment.get_absolute_url()).text
-    work()
-    assert_as_undisturbed(only_run(experiment), SMALL)
 
 
 @pytest.fixture
@@ -109,7 +97,7 @@ def test_a_run_that_fills_the_disk_says_so_harms_no_other_and_can_be_retried(
 def test_a_request_that_finds_the_disk_full_is_told_so(leave_room, api):
     leave_room(0)
     reply = api.post("/api/experiments", {"spec": SMALL, "replicates": 200}, "application/json")
-    assert (reply.status_code, reply.json()["detail"]) == (507, disk.NO_ROOM)
+    assert (reply.status_code, reply.json()["detail"]) == (507, troubles.NO_ROOM.reason)
     assert not Experiment.objects.exists()
 
 
@@ -129,7 +117,7 @@ def test_a_run_that_exhausts_memory_fails_with_the_reason_and_the_next_one_runs(
         return site.get(path)
 
     outcome(SMALL)
-    [pid] = site.worker_pids()
+    [pid] = site.child_pids()
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[0])
     limit = pages * resource.getpagesize() + 150 * 2**20
     resource.prlimit(pid, resource.RLIMIT_AS, (limit, limit))

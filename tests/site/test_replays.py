@@ -5,7 +5,7 @@ import engine
 from engine.result import NotKept
 from evoweb.experiments import actions, replays, stored
 from evoweb.experiments.models import Run
-from evoweb.jobs import background
+from evoweb.jobs import background, turns
 from evoweb.jobs.leases import LeaseLost
 from evoweb.jobs.models import Job
 from tests.site.runs import SMALL, THINNED, assert_as_undisturbed, only_run
@@ -63,7 +63,7 @@ def test_a_replay_that_disagrees_is_recorded_and_kept_generations_still_open(run
 def test_a_schema_added_afterwards_is_as_if_followed_from_the_start(run, work, monkeypatch):
     monkeypatch.setattr(replays, "PIECE_SECONDS", run.seconds / 5)
     actions.add_schema(run, SCHEMA)
-    background.perform(background.claim_job())
+    background.perform(turns.claim_job())
     [job] = replays.schema_jobs(run)
     assert 0 < job.progress < 1
     assert actions.add_schema(run, f" {SCHEMA}\n") == job

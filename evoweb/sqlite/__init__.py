@@ -1,0 +1,1 @@
+"""The embedded database: its Django backend, and the upkeep of its files."""
