@@ -3,7 +3,8 @@ BIN := .venv/bin
 SITE := .venv/has-site
 TOOLS := .venv/has-tools
 PIP ?= $(BIN)/pip --disable-pip-version-check
-INSTALL := $(PIP) install --quiet --only-binary :all: --constraint requirements.txt --editable
+INSTALL := $(PIP) install --quiet --only-binary :all: --no-binary evoweb \
+	--constraint requirements.txt --editable
 PYTEST := -m pytest --numprocesses auto --maxprocesses 6 --dist loadscope --no-loadscope-reorder
 OBJECTION = $(shell $(PYTHON) -I evoweb/platforms.py 2> /dev/null \
 	|| echo "$(PYTHON) is no Python 3. Name one, as in: make run PYTHON=python3.12")

@@ -1,10 +1,13 @@
 """Administrators manage accounts, and can close any link. They see no one's results or tables."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group, User
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -17,6 +20,21 @@ from evoweb.sharing.models import Link
 
 admin.site.unregister([User, Group])
 
+RIGHTS = {"is_active": True, "is_staff": True, "is_superuser": True}  # all that these pages need
+LAST = "The site would have no administrator. First give another account all three rights."
+
+
+def include_every_administrator(users: Iterable[User]) -> bool:
+    return not User.objects.filter(**RIGHTS).exclude(pk__in=[user.pk for user in users]).exists()
+
+
+class AccountForm(UserChangeForm):
+    def clean(self) -> None:
+        super().clean()
+        keeps_rights = all(self.cleaned_data.get(right) for right in RIGHTS)
+        if not keeps_rights and include_every_administrator([self.instance]):
+            raise ValidationError(LAST)
+
 
 class AllowanceInline(admin.StackedInline):
     model = Allowance
@@ -24,11 +42,12 @@ class AllowanceInline(admin.StackedInline):
 
 @admin.register(User)
 class Accounts(UserAdmin):
+    form = AccountForm
     list_display = ["username", "is_active", "is_staff", "date_joined", "last_login"]
     list_filter = ["is_active", "is_staff"]
     fieldsets = [
         (None, {"fields": ["username", "password", "email"]}),
-        ("Rights", {"fields": ["is_active", "is_staff", "is_superuser"]}),
+        ("Rights", {"fields": list(RIGHTS)}),
     ]
     inlines = [AllowanceInline]
     actions = ["sign_in_links"]
@@ -46,7 +65,8 @@ class Accounts(UserAdmin):
             "experiments": Experiment.objects.filter(owner__in=objs).count(),
             "tables": Dataset.objects.filter(owner__in=objs).newest_versions().count(),
         }
-        return [str(user) for user in objs], counts, set(), []
+        protected = [LAST] if include_every_administrator(objs) else []
+        return [str(user) for user in objs], counts, set(), protected
 
     def delete_model(self, request: HttpRequest, user: User) -> None:
         deleting.delete_account(user)

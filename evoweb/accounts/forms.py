@@ -9,6 +9,7 @@ from django.http import HttpRequest
 
 from evoweb.accounts.models import MAX_INVITED
 from evoweb.accounts.throttle import guessing
+from evoweb.typed_numbers import read_number
 
 PASSWORD_HELP = "At least 10 characters, and not a common password or your name."
 
@@ -56,5 +57,13 @@ class ChangePasswordForm(NewPasswordForm):
         return self.cleaned_data["old_password"]
 
 
+class CountField(forms.IntegerField):
+    widget = forms.TextInput({"inputmode": "numeric"})  # a number input would drop commas
+
+    def to_python(self, value: Any) -> int | None:
+        number = read_number(str(value or ""), is_whole=True)
+        return super().to_python(value if number is None else number)
+
+
 class InvitationForm(forms.Form):
-    places = forms.IntegerField(label="People", min_value=1, max_value=MAX_INVITED, initial=1)
+    places = CountField(label="People", min_value=1, max_value=MAX_INVITED, initial=1)

@@ -90,8 +90,9 @@ def _admit(form: forms.JoinForm, secret: str) -> User | None:
 
 @never_cache
 def account(request: HttpRequest) -> HttpResponse:
-    new_token = ApiToken.issue(_user(request)) if request.method == "POST" else None
-    return _account_page(request, new_token=new_token)
+    if request.method == "POST":
+        return _show_once(request, "API token", ApiToken.issue(_user(request)))
+    return _account_page(request)
 
 
 @require_POST
@@ -123,13 +124,20 @@ def invite(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return _account_page(request, invitation_form=form)
     path = Invitation.issue(_user(request), form.cleaned_data["places"])
-    return _account_page(request, new_invitation=request.build_absolute_uri(path))
+    return _show_once(request, "invitation", request.build_absolute_uri(path))
 
 
 @require_POST
 def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
     owned(request, Invitation, pk).delete()
     messages.success(request, "The invitation is revoked.")
+    return redirect("accounts:account")
+
+
+def _show_once(request: HttpRequest, what: str, secret: str) -> HttpResponse:
+    """After a redirect, so that reloading makes no other. Messages wait in a cookie."""
+    messages.success(request, f"Copy the new {what} now: it will not be shown again.")
+    messages.success(request, secret, extra_tags="secret")
     return redirect("accounts:account")
 
 

@@ -34,6 +34,8 @@
   document.addEventListener("submit", (event) => {
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
     if (question && !confirm(question)) event.preventDefault();
+    // Only the second reply to a double click is shown, so the first one's secret would be lost.
+    if (event.target.matches("[data-sent-once]")) event.submitter.disabled = true;
   });
 
   // One key for each showing of a page: a double click acts once, but after Back it acts anew.

@@ -200,7 +200,7 @@ def test_a_baseline_spends_the_same_budget_on_the_same_problem():
     [
         ({"method": "gaa"}, "method: 'gaa' is not a method. Did you mean 'ga'?"),
         ({"popultion": 5}, "popultion: unknown key. Did you mean 'population'?"),
-        ({"population": "many"}, "population: should be a valid integer"),
+        ({"population": "many"}, "population: should be a whole number"),
         ({"population": 10**9}, "population: should be less than or equal to 1000000"),
         ({"population": 10**6, "problem": {"length": 10**5}}, "population: population × length"),
         ({"population": 5, "elites": 5}, "elites: keep fewer elites"),

@@ -134,7 +134,11 @@ def is_refused(reply):
     to_sign_in = reply.status_code == 302 and re.match(
         r"/(accounts/sign-in|admin/login)", reply.url
     )
-    return bool(to_sign_in) or 400 <= reply.status_code < 500
+    # A GET of a form's address is sent to the page above it, whoever asks.
+    method, path = reply.request["REQUEST_METHOD"], reply.request["PATH_INFO"]
+    to_the_form = (method, reply.status_code) == ("GET", 302) and path.startswith(reply.url)
+    to_the_form &= "sign-in" not in path
+    return bool(to_sign_in) or to_the_form or 400 <= reply.status_code < 500
 
 
 def test_every_route_serves_those_it_is_for_and_nobody_else(site, owner_client, outsider_client):

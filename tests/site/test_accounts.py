@@ -74,7 +74,7 @@ def test_signing_out_ends_the_session(owner_client):
 
 
 def test_a_token_is_shown_once_stored_hashed_and_can_be_revoked(owner_client, outsider_client):
-    [token] = re.findall(r"evoweb_[\w-]{40,}", owner_client.post("/accounts/").text)
+    [token] = re.findall(r"evoweb_[\w-]{40,}", owner_client.post("/accounts/", follow=True).text)
     script = Client(headers={"Authorization": f"Bearer {token}"})
     assert token not in owner_client.get("/accounts/").text
     assert token[7:20] not in str(list(ApiToken.objects.values()))
@@ -133,7 +133,7 @@ def test_there_is_no_sign_up_unless_the_site_opens_it(db, settings):
 
 
 def test_an_invitation_admits_as_many_as_it_has_places(administrator, owner_client):
-    page = owner_client.post("/accounts/invitations/", {"places": 2}).text
+    page = owner_client.post("/accounts/invitations/", {"places": 2}, follow=True).text
     [path] = re.findall(r"/accounts/join/[\w-]+", page)
     assert path[-20:] not in str(list(Invitation.objects.values()))
     assert join(path, "OLIVE").status_code == join(path, "ada", "short").status_code == 200
@@ -195,7 +195,7 @@ def test_an_invitation_made_on_the_account_page_works_until_it_is_revoked(admini
     client.force_login(administrator)
     assert client.post("/accounts/invitations/", {"places": 0}).status_code == 200
     assert not Invitation.objects.exists()
-    page = client.post("/accounts/invitations/", {"places": 5}).text
+    page = client.post("/accounts/invitations/", {"places": 5}, follow=True).text
     [path] = set(re.findall(r"/accounts/join/[\w-]+", page))
     assert client.get(path).url == "/accounts/"  # they have an account already
     assert join(path, "nina").status_code == 302
@@ -205,3 +205,57 @@ def test_an_invitation_made_on_the_account_page_works_until_it_is_revoked(admini
 
 def test_a_live_page_that_has_lost_its_session_is_told_to_reload(db, client):
     assert client.get("/accounts/sign-in/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
+
+
+def test_a_new_token_is_at_the_top_and_reloading_makes_no_other(owner_client):
+    page = owner_client.post("/accounts/", follow=True)
+    [token] = re.findall(r"evoweb_[\w-]{40,}", page.text)
+    assert page.text.index(token) < page.text.index("<h1>")
+    assert page.request["REQUEST_METHOD"] == "GET"
+    assert token not in str(dict(owner_client.session))
+
+
+def test_the_address_of_a_form_leads_to_its_page(administrator, owner_client):
+    experiment = actions.create(administrator, {"method": "ga"}).get_absolute_url()
+    pages = {
+        "/accounts/invitations/": "/accounts/",
+        "/accounts/password/": "/accounts/",
+        "/accounts/sign-out/": "/accounts/",
+        "/accounts/tokens/1/revoke/": "/accounts/",
+        f"{experiment}delete": experiment,
+        "/presets/deception": "/",
+    }
+    assert {path: owner_client.get(path).url for path in pages} == pages
+    assert is_signed_in(owner_client) and Run.objects.exists()
+    assert owner_client.get("/api/experiments/estimate").status_code in (404, 405)
+
+
+@pytest.mark.parametrize("right", ["is_active", "is_staff", "is_superuser"])
+def test_only_the_last_administrator_cannot_step_down(administrator, owner_client, outsider, right):
+    rights = {"is_active": True, "is_staff": True, "is_superuser": True}
+    posted = {key: "on" for key in rights if key != right} | {"username": "olive"}
+    posted |= {"allowance-TOTAL_FORMS": 0, "allowance-INITIAL_FORMS": 0}
+    page = f"/admin/auth/user/{administrator.pk}/change/"
+    assert "no administrator" in owner_client.post(page, posted).text
+    User.objects.filter(pk=outsider.pk).update(**rights)
+    owner_client.post(page, posted)
+    assert User.objects.get(**rights) == outsider
+
+
+def test_the_last_administrators_cannot_be_deleted(administrator, owner_client):
+    alone = owner_client.post(f"/admin/auth/user/{administrator.pk}/delete/", {"post": "yes"})
+    both = [administrator.pk, User.objects.create_superuser("sam").pk]
+    posted = {"action": "delete_selected", "_selected_action": both, "post": "yes"}
+    assert "no administrator" in alone.text
+    assert "no administrator" in owner_client.post("/admin/auth/user/", posted).text
+    assert User.objects.count() == 2
+
+
+def test_signing_out_warns_an_account_without_a_password(owner, owner_client):
+    User.objects.update(is_staff=True)
+    assert "Sign out anyway?" in owner_client.get("/accounts/").text
+    assert "no password" in owner_client.post("/admin/logout/", follow=True).text
+    new_password(owner_client, PASSWORD)
+    assert "Sign out anyway?" not in owner_client.get("/accounts/").text
+    owner_client.post("/admin/logout/")
+    assert not is_signed_in(owner_client)
