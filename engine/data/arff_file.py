@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,8 @@ from engine.wording import counted
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 ATTRIBUTE = re.compile(rf"@attribute\s++({QUOTED}|[^\s{{]++)\s*+(.+)", re.I)
 VALUE = re.compile(rf"\s*+((?:\d++\s++)?(?:{QUOTED})|[^,]*+)\s*+(?:,|$)")
+TOKEN = re.compile(rf"{QUOTED}|[^\s,]++")  # to Weka, any run of commas and spaces is one gap
+WEIGHT = re.compile(r"(?<=[\s,}])\{\s*+[\d.eE+-]++\s*+\}$")
 BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|[^%]|(?<=[^\s,'\"}}])%)*+")
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
@@ -64,9 +66,12 @@ def read_arff(text: bytes) -> Cells:
     omitted = [attribute.omitted for attribute in attributes]
     chunks: list[list[pa.Array]] = [[] for _ in attributes]
     numbers: list[int] = []
+    weighted = False
     while batch := list(islice(lines, 100 + 500_000 // len(attributes))):
         numbers += [number for number, _ in batch]
         check_shape(len(numbers), len(attributes))
+        bare = [(n, WEIGHT.sub("", line) if line[-1] == "}" else line) for n, line in batch]
+        weighted, batch = weighted or bare != batch, bare
         columns = zip(*(_row(*line, attributes, omitted) for line in batch), strict=True)
         for parts, attribute, values in zip(chunks, attributes, columns, strict=True):
             parts.append(pa.array(values, pa.float64() if attribute.numeric else pa.string()))
@@ -75,7 +80,8 @@ def read_arff(text: bytes) -> Cells:
     names = unique_names(attribute.name for attribute in attributes)
     nominal = {name for name, a in zip(names, attributes, strict=True) if a.labels is not None}
     named = dict(zip(names, map(pa.chunked_array, chunks), strict=True))
-    return Cells(named, np.array(numbers), "line", labelled=nominal)
+    notices = ["The rows' weights are not used: every row counts once."] if weighted else []
+    return Cells(named, np.array(numbers), "line", labelled=nominal, notices=notices)
 
 
 def _lines(text: bytes) -> Lines:
@@ -97,7 +103,8 @@ def _attributes(lines: Lines) -> list[Attribute]:
         declared = ATTRIBUTE.fullmatch(line)
         name, kind = (_unquoted(declared[1]), declared[2]) if declared else ("", "")
         if kind.startswith("{") and kind.endswith("}"):
-            labels = dict.fromkeys(map(_unquoted, _split(kind[1:-1])))
+            split = _split if "," in kind else TOKEN.findall
+            labels = dict.fromkeys(map(_unquoted, split(kind[1:-1]) + TOKEN.findall(kind[1:-1])))
             attributes.append(Attribute(name, False, labels))
         elif kind.lower().startswith(("numeric", "real", "integer", "string", "date")):
             attributes.append(Attribute(name, not kind.lower().startswith(("string", "date"))))
@@ -112,9 +119,11 @@ def _attributes(lines: Lines) -> list[Attribute]:
 
 def _row(number: int, line: str, attributes: list[Attribute], omitted: list[Value]) -> list[Value]:
     try:
-        if line.startswith("{") and line.endswith("}"):
-            return _sparse_row(line[1:-1], attributes, omitted)
+        if line.startswith("{"):
+            return _sparse_row(line[1:].rstrip(", \t").removesuffix("}"), attributes, omitted)
         cells = _split(line)
+        if len(cells) != len(attributes):
+            cells = TOKEN.findall(line)
         if len(cells) != len(attributes):
             raise ValueError(f"it has {counted(len(cells), 'value')} for {len(attributes)} columns")
         return [attribute.value(cell) for attribute, cell in zip(attributes, cells, strict=True)]
@@ -124,15 +133,16 @@ def _row(number: int, line: str, attributes: list[Attribute], omitted: list[Valu
 
 def _sparse_row(pairs: str, attributes: list[Attribute], omitted: list[Value]) -> list[Value]:
     row = list(omitted)
-    for pair in filter(None, _split(pairs)):
-        index, *value = pair.split(None, 1)
+    tokens = TOKEN.findall(pairs)
+    for index, value in zip_longest(tokens[::2], tokens[1::2]):
         if not (value and index.isdecimal() and int(index) < len(row)):
-            raise ValueError(f"{quoted(pair)} is not a column's index and a value")
-        row[int(index)] = attributes[int(index)].value(value[0])
+            raise ValueError(f"{quoted(index)} is not a column's index, followed by a value")
+        row[int(index)] = attributes[int(index)].value(value)
     return row
 
 
 def _split(line: str) -> list[str]:
+    """At commas alone, which also reads labels such as `sea lion` that lack their quotes."""
     if "'" not in line and '"' not in line:
         return [cell.strip() for cell in line.split(",")]
     cells = [cell.strip() for cell in VALUE.findall(line)]

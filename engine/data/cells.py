@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeAlias
@@ -29,6 +29,10 @@ class Grid:
     columns: list[Column]
     lines: np.ndarray
     widths: np.ndarray  # cells in each row before padding
+    # Of a sheet, by column: the rows whose cell is merged with the one to its left, and those
+    # whose cell is a formula without a stored value.
+    merged: dict[int, list[int]] = field(default_factory=dict)
+    uncalculated: dict[int, list[int]] = field(default_factory=dict)
 
     @classmethod
     def of_rows(cls, rows: Iterable[Row]) -> Grid:
@@ -126,6 +130,13 @@ class Cells:
         self.lines, kept = self.lines[~rows], pa.array(~rows)
         for name, column in self.columns.items():
             self.columns[name] = column.filter(kept)
+
+    def drop_padding(self, expected: Collection[str] = ()) -> None:
+        """A column with neither a name nor a value is no column."""
+        for name in self.unnamed.intersection(self.columns).difference(expected):
+            column = self.columns[name]
+            if pa.types.is_string(column.type) and not flags(pc.not_equal(column, "")).any():
+                del self.columns[name]
 
 
 def default_name(index: int) -> str:

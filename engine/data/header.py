@@ -215,6 +215,10 @@ class Head:
         return sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= len(cells) / 2
 
 
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not looks_like_number(cell)
+
+
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells if cell not in MISSING]
     return sum(map(looks_like_number, present)) > len(present) / 2

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from engine.data.table import Task
@@ -16,6 +17,7 @@ ColumnType = Literal["number", "category", "ignore"]
 RowRange = Annotated[  # 7, or 10-20
     str, Field(pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$"), BeforeValidator(lambda key: str(key))
 ]
+RowChoices = dict[RowRange, Literal["skip", "keep"]]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
 
@@ -26,7 +28,7 @@ class ReadOptions(Settings):
     target: str | None = Field(None, description="The column to predict.")
     task: Task | None = Field(None, description="Predict a class or a number.")
     types: dict[str, ColumnType] = Field({}, description="Types of columns, by name.")
-    rows: dict[RowRange, Literal["skip", "keep"]] = Field(
+    rows: RowChoices = Field(
         {}, description="Rows to leave out or to keep, by their numbers in the file."
     )
     sheet: str | None = Field(None, description="The sheet of a workbook, or the file in a zip.")
@@ -53,11 +55,21 @@ def parse_options(given: dict[str, Any]) -> ReadOptions:
         return ReadOptions.model_validate(given)
 
 
+def chosen_rows(lines: np.ndarray, choices: RowChoices, choice: str) -> np.ndarray:
+    """A mask of the rows with that choice. A row that is both skipped and kept is kept."""
+    masks = {"skip": np.zeros(len(lines), bool), "keep": np.zeros(len(lines), bool)}
+    for span, chosen in choices.items():
+        ends = sorted(map(int, span.split("-")))
+        masks[chosen][slice(*np.searchsorted(lines, [ends[0], ends[-1] + 1]))] = True
+    return masks["keep"] if choice == "keep" else masks["skip"] & ~masks["keep"]
+
+
 class Ambiguous(InputError):
     """The file can be read in more than one way. Each choice is a value of one option."""
 
     def __init__(self, cause: str, option: str, choices: dict[str, str], column: str = "") -> None:
-        ways = " or ".join(f"{value!r} ({meaning})" for value, meaning in choices.items())
+        listed = [f"{value!r} ({meaning})" for value, meaning in choices.items()]
+        ways = " or ".join(listed if len(listed) <= 8 else [*listed[:6], "another"])
         where = f"{option} of {quoted(column)}" if column else option
         super().__init__(f"{cause} Set the option {where} to {ways}.")
         self.question = {"reason": cause, "option": option, "column": column, "choices": choices}

@@ -13,8 +13,10 @@ from engine.data.dates import in_iso
 from engine.data.labels import settle_lookalikes
 from engine.data.numbers import NumberReader
 from engine.data.options import ColumnType, ReadOptions, find_columns, parse_options, quoted
+from engine.data.positions import profile
 from engine.data.rows import read_test_table
 from engine.data.sources import Source, open_cells
+from engine.data.sums import leave_out_sums
 from engine.data.table import Table
 from engine.data.targets import as_target, default_target
 from engine.errors import InputError
@@ -28,7 +30,7 @@ def read_table(
 ) -> Table:
     """Read delimited text, a workbook, ARFF, Parquet or a DataFrame.
 
-    The default target is the last usable column. `test` is a second table with the same columns,
+    The default target is the last column. `test` is a second table with the same columns,
     which is scored in place of a split. The other options are those of `ReadOptions`.
     """
     chosen = parse_options({"target": None if target is None else str(target), **options})
@@ -39,12 +41,18 @@ def read_table(
 
 
 def build_table(cells: Cells, options: ReadOptions) -> Table:
+    numbers = NumberReader(cells, options.decimal)
+    leave_out_sums(cells, numbers, options.rows)
+    cells.drop_padding([options.target or "", *options.types])
     _check_shape(cells)
     target, types = _chosen(cells, options)
-    numbers = NumberReader(cells, options.decimal)
     columns = {name: type_column(cells, numbers, name, types.get(name)) for name in cells.columns}
-    set_aside = _set_aside(cells, columns, types)
-    target = target or default_target(columns, set_aside)
+    wanted = [n for n in columns if n not in cells.set_aside and types.get(n) != "ignore"]
+    likely_target = target or (wanted or list(columns))[-1]
+    set_aside = _set_aside(cells, columns, types, likely_target)
+    target = target or default_target(columns, set_aside, likely_target)
+    if cells.layout.get("header") == 0:
+        cells.layout["profile"] = profile(columns)
     if options.task == "regression" and isinstance(columns[target], pd.Categorical):
         columns[target] = type_column(cells, numbers, target, "number")
     reading = reading_of(columns, numbers, options)
@@ -91,7 +99,7 @@ def _chosen(cells: Cells, options: ReadOptions) -> tuple[str | None, dict[str, C
 
 
 def _set_aside(
-    cells: Cells, columns: dict[str, Values], types: dict[str, ColumnType]
+    cells: Cells, columns: dict[str, Values], types: dict[str, ColumnType], target: str
 ) -> dict[str, str]:
     reasons = {}
     for index, (name, values) in enumerate(columns.items()):
@@ -99,7 +107,7 @@ def _set_aside(
             reasons[name] = roles.CHOSEN
             continue
         reason = cells.set_aside.get(name) or roles.reason_to_set_aside(
-            name, values, name in cells.unnamed, index == 0
+            name, values, index == 0 and name in cells.unnamed, columns[target]
         )
         if reason == roles.EMPTY or (reason and name not in types):
             reasons[name] = reason

@@ -30,7 +30,10 @@ Source: TypeAlias = (
 
 ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Unicode, and what Windows saves text in around the world. Each further one costs wrong guesses.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS += [f"cp{page}" for page in (*range(1250, 1258), 932, 949)]
+ENCODINGS += ["gb18030", "big5", "koi8-r", "euc-jp"]
 FORMATS = "Save it as CSV or other delimited text, xlsx, ARFF or Parquet."
 MARKUP = re.compile(
     rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table[^>]*>\s*<|%PDF)', re.I
@@ -49,28 +52,39 @@ def open_cells(
         source = source.to_frame().T
     if isinstance(source, pd.DataFrame):
         return read_frame(source)
-    data = _unpacked(source if isinstance(source, bytes) else _file_bytes(source), options.sheet)
+    data = file_bytes(source)
+    checksum = zlib.crc32(data)
+    data = _unpacked(data, options.sheet)
+    layout: dict[str, object] = {}
     if data.startswith(PARQUET):
-        return read_parquet(data)
-    if data.startswith((ZIP, OLD_EXCEL)):
-        grid, layout = read_workbook(data, options.sheet)
-        separator = ""
+        cells = read_parquet(data)
+    elif data.startswith((ZIP, OLD_EXCEL)):
+        grid, layout = read_workbook(data, options.sheet, expected)
+        del data
+        cells = cut_table(grid, "", options, expected, keep_rows)
     else:
         data, encoding = _as_utf8(data, options.encoding)
+        layout["encoding"] = encoding
         if is_arff(data):
-            return read_arff(data)
-        if MARKUP.match(data):
+            cells = read_arff(data)
+        elif MARKUP.match(data):
             raise InputError(f"The file is JSON, a web page or a document. {FORMATS}")
-        grid, separator = read_delimited(data, options.separator, expected)
-        named = {mark: name for name, mark in SEPARATORS.items()}
-        layout = {"encoding": encoding, "separator": named.get(separator)}
-    del data
-    cells = cut_table(grid, separator, options.header, expected, keep_rows)
-    cells.layout |= layout
+        else:
+            grid, separator = read_delimited(data, options.separator, expected)
+            del data
+            layout["separator"] = {mark: name for name, mark in SEPARATORS.items()}.get(separator)
+            cells = cut_table(grid, separator, options, expected, keep_rows)
+        if not options.encoding and not encoding.lower().startswith(("utf", "ascii")):
+            cells.notices.append(
+                f"The text is read as {encoding}. If letters look wrong, set the option encoding."
+            )
+    cells.layout |= layout | {"checksum": checksum}
     return cells
 
 
-def _file_bytes(source: object) -> bytes:
+def file_bytes(source: object) -> bytes:
+    if isinstance(source, bytes):
+        return source
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise InputError(f"Give a path or a DataFrame with named columns, not a {kind}.")

@@ -1,5 +1,7 @@
 """Choosing the target, and whether it is classes or a quantity."""
 
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,19 +10,41 @@ from engine.data.cells import Cells
 from engine.data.columns import Values
 from engine.data.labels import read_labels
 from engine.data.limits import MAX_CLASSES
-from engine.data.options import quoted
+from engine.data.options import Ambiguous, quoted
 from engine.data.table import Task
 from engine.errors import InputError
 
 MOST_NUMBERED_CLASSES = 20  # more whole numbers than this are taken for a quantity
+MOST_OFFERED = 100
 
 
-def default_target(columns: dict[str, Values], set_aside: dict[str, str]) -> str:
-    for name in reversed(columns):
-        if name not in set_aside and pd.Series(columns[name]).nunique() > 1:
-            return name
-    listed = "; ".join(f"{quoted(n)}: {why}" for n, why in list(set_aside.items())[:8])
-    raise InputError(f"no column can be predicted ({listed}). Name one, or add rows.", "target")
+def default_target(columns: dict[str, Values], set_aside: dict[str, str], last: str) -> str:
+    """The last column. If that cannot serve, no other is taken without asking."""
+
+    def fault(name: str) -> str | None:
+        values = columns[name]
+        if isinstance(values, pd.Categorical) and len(values.categories) > MAX_CLASSES:
+            return f"{len(values.categories):,} labels, and the limit is {MAX_CLASSES:,} classes"
+        present = values[~pd.isna(values)]
+        return None if len(present) and (present != present[0]).any() else "a single value"
+
+    if not (cause := set_aside.get(last) or fault(last)):
+        return last
+    usable = (name for name in reversed(columns) if name not in set_aside and not fault(name))
+    offered = list(islice(usable, MOST_OFFERED))
+    if not offered:
+        listed = "; ".join(f"{quoted(n)}: {why}" for n, why in list(set_aside.items())[:8])
+        raise InputError(f"no column can be predicted ({listed}). Name one, or add rows.", "target")
+    raise Ambiguous(
+        f"The last column, {quoted(last)}, is no target to take by default ({cause}).",
+        "target",
+        {name: _summary(columns[name]) for name in offered + ([] if fault(last) else [last])},
+    )
+
+
+def _summary(values: Values) -> str:
+    labels = isinstance(values, pd.Categorical)
+    return f"{len(values.categories):,} labels" if labels else "numbers"
 
 
 def as_target(cells: Cells, name: str, values: Values, task: Task | None) -> Values:

@@ -81,9 +81,9 @@ def test_a_typo_among_numbers_is_asked_about():
     ],
 )
 def test_columns_that_should_not_be_learned_from_are_set_aside(name, cells, reason):
-    table = table_with({"target": None}, **{name: cells})
-    assert table.set_aside == {name: reason}
-    assert table.target == "y"
+    assert table_with(**{name: cells}).set_aside == {name: reason}
+    with pytest.raises(Ambiguous, match=f"last column, '{name}'.*{reason}.*target to 'y'"):
+        table_with({"target": None}, **{name: cells})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,225 @@
+"""Finding the rows that sum or average other rows, by their arithmetic alone.
+
+Small tables and small numbers are full of coincidences, such as 1, 2, 3. So every match is weighed
+in bits, by how unlikely it is by chance, and pays for the freedom with which its rows were picked.
+Subtotals whose groups follow each other pool their bits.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+ENOUGH_BITS = 12
+ODD = 0.4  # a row is odd if at most this share of rows is as unusual in its labels and blanks
+MOST_COLUMNS = 8  # those whose largest value stands out most
+ENDS = 1000  # of a long table only the rows at its ends, and the largest, are tried at first
+FOOT = 6  # the last rows, where a total of the whole table is expected
+MOST_LEVELS = 8
+
+# For some rows, the share of them that are as unusual as each one in their labels and blanks.
+Rarity: TypeAlias = Callable[[np.ndarray], np.ndarray]
+
+
+def find_sums(columns: list[np.ndarray], rarity: Rarity) -> np.ndarray:
+    """A mask of totals, subtotals and averages. Each round uncovers the next level of them."""
+    is_sum = np.zeros(len(columns[0]), bool)
+    with np.errstate(all="ignore"):
+        columns = sorted(columns, key=_peak, reverse=True)[:MOST_COLUMNS]
+        for _ in range(MOST_LEVELS):
+            tried = _likely_rows(columns)
+            found = _one_level(columns, tried, is_sum, rarity)
+            if len(tried) < len(columns[0]) and (np.diff(found) < ENDS).any():
+                found = _one_level(columns, np.arange(len(columns[0])), is_sum, rarity)
+            if not 0 < len(found) < len(columns[0]) - 1:
+                break
+            is_sum[np.flatnonzero(~is_sum)[found]] = True
+            columns = [np.delete(values, found) for values in columns]
+    return is_sum
+
+
+def _peak(values: np.ndarray) -> float:
+    typical = np.abs(np.nan_to_num(values[:: 1 + len(values) // ENDS])).mean()
+    return np.nan_to_num(max(np.fmax.reduce(values), -np.fmin.reduce(values)) / typical)
+
+
+def _likely_rows(columns: list[np.ndarray]) -> np.ndarray:
+    likely = np.zeros(len(columns[0]), bool)
+    likely[:ENDS] = likely[-ENDS:] = True
+    for values in columns if len(likely) > 2 * ENDS else ():
+        sample = np.abs(np.nan_to_num(values[:: 1 + len(values) // 20_000]))
+        likely |= np.abs(values) > np.quantile(sample, 0.998)
+    return np.flatnonzero(likely)
+
+
+def _one_level(
+    columns: list[np.ndarray], tried: np.ndarray, is_sum: np.ndarray, rarity: Rarity
+) -> np.ndarray:
+    """Sums stand below their parts, or else above them: that is the same search upside down."""
+    rows, last, padded = np.flatnonzero(~is_sum)[tried], len(columns[0]) - 1, np.pad(is_sum, 1)
+    rare, by_sum = rarity(rows), padded[rows] | padded[rows + 2]
+    below = _sums_below([Sums(c, tried) for c in columns], rare, by_sum)
+    flipped = [Sums(c[::-1], last - tried[::-1]) for c in columns]
+    above = _sums_below(flipped, rare[::-1], by_sum[::-1])
+    return below[1] if below[0] >= above[0] else last - above[1][::-1]
+
+
+class Sums:
+    """One column's running sum, and its cells in the rows that are tried."""
+
+    def __init__(self, values: np.ndarray, tried: np.ndarray) -> None:
+        self.values, self.tried, self.cells = values, tried, values[tried]
+        self.blanks = np.flatnonzero(np.isnan(values))
+        self.running = np.zeros(len(values) + 1)
+        np.cumsum(np.nan_to_num(values) if len(self.blanks) else values, out=self.running[1:])
+        size = np.abs(np.nan_to_num(self.cells))
+        self.sizes = np.sort(size)
+        noise = 1e-12 * (self.sizes[-1] + np.abs(self.running[tried]).max())
+        self.last_digit = np.full(len(tried), noise)
+        for unit in 10.0 ** np.arange(-6, 1):
+            whole = np.abs(self.cells - np.rint(self.cells / unit) * unit) <= 1e-13 * size
+            self.last_digit[whole] = max(unit, noise)
+        digits = np.sort(self.last_digit[~np.isnan(self.cells)][:ENDS])
+        self.unit = digits[len(digits) // 3] if len(digits) else 1.0
+        multiples = np.rint(size[:ENDS] / self.unit).astype(int)
+        self.step = self.unit * max(1, np.gcd.reduce(multiples))  # 5, if cells are 5, 10 and 25
+
+    def starts(self) -> np.ndarray:
+        """For each tried row, where the rows above it would start if it were their sum."""
+        places = np.append(0, self.tried + 1)
+        places = places[np.argsort(self.running[places], kind="stable")]
+        reached, wanted = self.running[places], self.running[self.tried] - self.cells
+        after = np.searchsorted(reached, wanted).clip(1, len(places) - 1)
+        nearest = reached[after - (wanted - reached[after - 1] < reached[after] - wanted)]
+        start = places[np.searchsorted(reached, nearest)]  # the earliest, if zeros follow it
+        close = np.abs(nearest - wanted) <= self._rounding(slice(None), self.tried - start)
+        return np.where(close, start, self.tried)
+
+    def _rounding(self, which: np.ndarray | slice, count: np.ndarray) -> np.ndarray:
+        of_parts = np.minimum(self.step * np.sqrt(count), 0.05 * np.abs(self.cells[which]))
+        return np.maximum(of_parts, 0.501 * self.last_digit[which])
+
+    def chances(self, which: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """How likely cells are to be so near the sum of their parts, and so near their mean.
+
+        A chance is infinite where the cell is not near, and 1 where that shows nothing.
+        """
+        cell, inside = self.cells[which], self.tried[which] < stop
+        blanks = np.searchsorted(self.blanks, stop) - np.searchsorted(self.blanks, start)
+        count = stop - start - inside - blanks
+        total = self.running[stop] - self.running[start] - inside * cell
+        size, off, slack = np.abs(cell), np.abs(cell - total), self._rounding(which, count)
+        digit = self.last_digit[which]
+        smaller = np.searchsorted(self.sizes, size)
+        next_size = self.sizes[np.maximum(smaller - 1, 0)]  # beyond it, a tail as heavy as 1 / x
+        as_large = (len(self.sizes) - smaller - 1 + next_size / size) / len(self.sizes)
+        as_sum = as_large * (np.maximum(digit, self.step) + 2 * off) / size
+        first, last = self.values[start], self.values[stop - 1]
+        for echo in first, last, 2 * next_size:  # a copy of one part; the largest of 1, 2, 4, 8
+            as_sum[np.abs(echo - cell) <= off + self.step / 2] = 1
+        for back in 1, 2, 3:  # in a steady growth, such as 3, 5, 8, 13, every row is such a sum
+            grown = (
+                last
+                * self.values.take(stop - back, mode="clip")
+                / self.values.take(stop - back - 1, mode="clip")
+            )
+            as_sum[(stop > back) & ~(np.abs(grown - cell) > 0.03 * size) & (size < 3 * last)] = 1
+        finer = digit < self.unit  # else the cell looks like any other, whatever its zeros
+        as_mean = (
+            2
+            * np.where(finer, digit, np.maximum(digit, self.step))
+            / np.fmin(np.abs(first - cell), np.abs(last - cell))
+        )
+        near = [off <= slack, np.abs(cell - total / count) <= 0.501 * digit + slack / count]
+        return np.where(near, np.fmin([as_sum, as_mean], 1), np.inf)
+
+    def share_alike(self, which: np.ndarray) -> np.ndarray:
+        """A common value is no surprise, however well it fits."""
+        size = np.abs(self.cells[which])
+        equal = np.searchsorted(self.sizes, size, "right") - np.searchsorted(self.sizes, size)
+        return (equal - 1) / len(self.sizes)
+
+
+def _proposals(columns: list[Sums], odd: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Tried rows, by their index among those, each with the start and stop of its parts."""
+    tried, height = columns[0].tried, len(columns[0].values)
+    for column in columns:
+        start = column.starts()
+        which = np.flatnonzero(start < tried)
+        yield which, start[which], tried[which]
+    which = np.arange(len(tried))[2:][-FOOT:]
+    yield which, np.zeros_like(which), tried[which]
+    which = np.array([np.nan_to_num(np.abs(column.cells)).argmax() for column in columns])
+    yield which, np.zeros_like(which), np.full_like(which, height)  # sorted into the middle
+    # Odd rows that follow each other, such as a count, a mean and a sum, share their parts.
+    which, rows = np.flatnonzero(odd), tried[odd]
+    opens = np.diff(rows, prepend=-2) > 1
+    first = np.flatnonzero(opens)[np.cumsum(opens) - 1]
+    yield which, np.append(0, rows + 1)[first], rows[first]
+    yield which, np.zeros_like(which), rows[first]
+
+
+def _sums_below(
+    columns: list[Sums], rarity: np.ndarray, by_sum: np.ndarray
+) -> tuple[float, np.ndarray]:
+    tried, height = columns[0].tried, len(columns[0].values)
+    spans = np.concatenate(list(_proposals(columns, rarity <= ODD)), axis=1)
+    spans = spans[:, np.lexsort(spans[::-1])]
+    which, start, stop = spans[:, (spans[1] < spans[2]) & np.diff(spans, prepend=-1).any(axis=0)]
+    row, rare = tried[which], rarity[which]
+    to_end = np.where(start == 0, height - np.maximum(stop - 1, row), height + FOOT)
+    odd, whole = rare <= ODD, to_end <= FOOT
+    chance, telling, differing = np.full(len(row), np.inf), 0, 0
+    for column in columns:
+        as_sum, as_mean = column.chances(which, start, stop)
+        either = np.minimum(as_sum, as_mean)
+        own = np.where(odd | (whole & (row >= stop)), either, as_sum)
+        own = np.where(own < 0.5, np.maximum(own * rare, column.share_alike(which)), own)
+        chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
+        telling += own < 0.2
+        differing += np.isinf(either) & ~np.isnan(column.cells[which])
+    freedom = np.minimum(np.maximum(stop - start, 1.5) ** np.where(odd, 0.6, 1), to_end)
+    bits = -np.log2(chance * (freedom * (1 + differing)) ** 2)
+    bits += 4 * ((row >= height - 3) & (start > 0) & (chance <= 1))  # groups end with the table
+    belongs = odd & (differing == 0) & (chance <= 1)  # no proof, but it goes with sums beside it
+    bits[belongs] = np.maximum(bits[belongs], 1e-6)
+    entry = ENOUGH_BITS + np.where(whole, 0, 6 + np.log2(height) * (start > 0))
+    entry -= 2 * np.clip(telling - 1, 0, 2) + odd
+    entry[odd & by_sum[which]] = ENOUGH_BITS / 3
+    end = np.maximum(row, stop - 1)
+    kept = np.flatnonzero(bits > -8)
+    kept = kept[np.argsort(end[kept], kind="stable")]
+    score, best = _best_run(start[kept], end[kept], bits[kept], entry[kept])
+    return score, row[kept][best]
+
+
+def _best_run(
+    start: np.ndarray, end: np.ndarray, bits: np.ndarray, entry: np.ndarray
+) -> tuple[float, list[int]]:
+    """Of spans sorted by their ends, those with most bits that do not overlap.
+
+    A span that does not follow another pays its `entry`.
+    """
+    ends, best = [-1], [(0.0, -1)]  # wherever it rose: the best score so far, and its last span
+    ending: dict[int, tuple[float, int]] = {}  # the same, of spans that end exactly at a row
+    before = []
+    spans = zip(start.tolist(), end.tolist(), bits.tolist(), entry.tolist(), strict=True)
+    for span, (first, last, own, cost) in enumerate(spans):
+        score, previous = best[bisect_left(ends, first) - 1]
+        score -= cost
+        for gap in range(3):  # sums of a higher level may stand between
+            if (link := ending.get(first - 1 - gap)) and link[0] - 4 * gap > score:
+                score, previous = link[0] - 4 * gap, link[1]
+        score += own
+        before.append(previous)
+        if last not in ending or score > ending[last][0]:
+            ending[last] = score, span
+        if score > best[-1][0]:
+            ends.append(last)
+            best.append((score, span))
+    (score, span), run = best[-1], []
+    while span >= 0:
+        run.append(span)
+        span = before[span]
+    return score, run[::-1]

@@ -1,0 +1,88 @@
+"""Leaving out the rows that sum up others, and those that the user names."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.data.arithmetic import find_sums
+from engine.data.cells import Cells
+from engine.data.numbers import NumberReader
+from engine.data.options import Ambiguous, RowChoices, chosen_rows
+
+SUM, CHOSEN = "a sum or an average of other rows", "by choice"
+FAR = 4  # times the largest of all other rows
+
+
+def leave_out_sums(cells: Cells, numbers: NumberReader, choices: RowChoices) -> None:
+    """Chosen rows go last, since a total still counts them."""
+    amounts = _amounts(cells, numbers)
+    if amounts and len(cells.lines) > 2:
+        rarity = partial(_rarity, cells, amounts)
+        is_sum = find_sums(list(amounts.values()), rarity)
+        decided = is_sum | chosen_rows(cells.lines, choices, "skip")
+        _ask_about_false_totals(cells, amounts, np.flatnonzero(~decided), choices)
+        cells.leave_out(is_sum & ~chosen_rows(cells.lines, choices, "keep"), SUM)
+    cells.leave_out(chosen_rows(cells.lines, choices, "skip"), CHOSEN)
+
+
+def _amounts(cells: Cells, numbers: NumberReader) -> dict[str, np.ndarray]:
+    amounts = {}
+    for name, column in cells.columns.items():
+        if name in cells.labelled or name in cells.set_aside:
+            continue
+        try:
+            read = numbers.read(name)
+        except Ambiguous:  # perhaps only because the total has a thousands separator
+            read = NumberReader(cells, "point" if _has_comma(column) else "comma").read(name)
+        if len(read.values) - np.count_nonzero(np.isnan(read.values)) > np.count_nonzero(read.text):
+            amounts[name] = read.values
+    return amounts
+
+
+def _has_comma(column: pa.ChunkedArray) -> bool:
+    return bool(pc.any(pc.match_substring(column, ",")).as_py())
+
+
+def _rarity(cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """A cell is blank, a number, a label that recurs or one that does not. Rows are ranked by the
+    cell whose kind is rarest in its column."""
+    rarest = np.full(len(rows), len(rows))
+    for name, column in cells.columns.items():
+        if name in amounts:
+            kinds = np.isnan(amounts[name][rows]).astype(int)
+        else:
+            labels = column.take(rows).cast(pa.string()).fill_null("").combine_chunks()
+            codes = labels.dictionary_encode().indices.to_numpy()
+            kinds = np.where(
+                pc.binary_length(labels).to_numpy(), 1 + (np.bincount(codes)[codes] > 1), 0
+            )
+        rarest = np.minimum(rarest, np.bincount(kinds)[kinds])
+    share = np.cumsum(np.bincount(rarest))[rarest] / len(rows)
+    return np.where(rarest < len(rows) / 2, share, 1)
+
+
+def _ask_about_false_totals(
+    cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray, choices: RowChoices
+) -> None:
+    """A total no longer adds up once rows have been edited or filtered, but it is still no data."""
+    if len(rows) < 8:
+        return
+    near_ends = np.unique(np.append(rows[:200], rows[-200:]))
+    rare = _rarity(cells, amounts, near_ends) * len(near_ends) < 2.5
+    for row in rows[[0, -1]][rare[[0, -1]]]:
+        if chosen_rows(cells.lines[[row]], choices, "keep").any():
+            continue
+        others = rows[rows != row]
+        given = [values for values in amounts.values() if not np.isnan(values[row])]
+        far = sum(abs(v[row]) > FAR * np.fmax.reduce(np.abs(v[others])) > 0 for v in given)
+        if far and far >= len(given) / 2:
+            ways = {"skip": "it is no data", "keep": "it is a row like the others"}
+            raise Ambiguous(
+                f"{cells.place(row).capitalize()} looks like a total, but it is not the sum of "
+                "the other rows.",
+                "rows",
+                ways,
+                str(cells.lines[row]),
+            )
