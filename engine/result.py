@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -86,13 +86,24 @@ class Result:
             raise InputError("This run has no model: only a finished run on a table has one.")
         return load_model(self.model_record)
 
-    def predict(self, rows: Source) -> np.ndarray:
-        """Labels as in the file, or numbers, for a DataFrame, a path, or rows as dicts."""
-        return self.model.predict(rows)
+    def with_formula(self, number: int) -> Result:
+        """This result with another formula of its front as the model. They count from 1."""
+        from engine.programs.chosen_formula import chosen_model, chosen_report, chosen_summary
 
-    def probabilities(self, rows: Source) -> np.ndarray | None:
+        return replace(
+            self,
+            summary=chosen_summary(self.summary, self.report, number),
+            report=chosen_report(self.report, number),
+            model_record=chosen_model(self.model, self.report, number).record(),
+        )
+
+    def predict(self, rows: Source, **options: Any) -> np.ndarray:
+        """Labels as in the file, or numbers, for a DataFrame, a path, or rows as dicts."""
+        return self.model.predict(rows, **options)
+
+    def probabilities(self, rows: Source, **options: Any) -> np.ndarray | None:
         """(rows, classes) in the order of `model.classes`; None if the method has none."""
-        return self.model.probabilities(rows)
+        return self.model.probabilities(rows, **options)
 
     def export(self, form: str) -> str:
         """The model as source code or data; for a circuit, "spice" gives its netlist."""

@@ -12,6 +12,7 @@ from engine.ensembles.sample import error_of
 from engine.evolution.lineage import Generation
 from engine.instruments.base import Instrument
 from engine.models.bundle import bundle
+from engine.models.formula.digits import with_enough_digits
 from engine.models.formula.fitted import Formula
 from engine.problems.program_problem import EXACT
 from engine.problems.truth_tables import TruthTable
@@ -27,6 +28,7 @@ from engine.programs.table_species import TablePrograms
 from engine.records import Record
 from engine.tabular.predictors import Predictors
 from engine.tabular.process import Finished, TableEvolution
+from engine.tabular.scoring import r_squared
 
 if TYPE_CHECKING:
     from engine.programs.spec import GeneticProgramming
@@ -84,7 +86,11 @@ class ProgramsOnTable(TableEvolution):
     def champion(self, state: Generation) -> Formula:
         genomes, scores = final_front(self.programs, state, self.spec.seed)
         self.front = Front(genomes, *choose(self.programs, genomes, scores))
-        return self.programs.finalists(genomes[[self.front.chosen]])[0]
+        return self._formulas(genomes[[self.front.chosen]])[0]
+
+    def _formulas(self, genomes: np.ndarray) -> list[Formula]:
+        formulas, train = self.programs.finalists(genomes), self.fold.train
+        return [with_enough_digits(formula, train.values, train.target) for formula in formulas]
 
     def summary(self, state: Generation) -> dict[str, Any]:
         summary = super().summary(state)
@@ -102,13 +108,16 @@ class ProgramsOnTable(TableEvolution):
     def _front_record(self) -> Record:
         """The choice is made by now, so scoring the test rows can sway nothing."""
         front, fold = self.front, self.fold
-        formulas = self.programs.finalists(front.genomes)
+        formulas = self._formulas(front.genomes)
         errors = {
             f"{name}_error": np.array(
                 [error_of(f.predict(rows.values), rows.target) for f in formulas]
             )
             for name, rows in (("train", fold.train), ("test", fold.test))
         }
+        if not fold.train.classes:
+            answers = (formula.predict(fold.test.values) for formula in formulas)
+            errors["test_r2"] = np.array([r_squared(each, fold.test.target) for each in answers])
         return errors | {
             "genomes": front.genomes,
             "choice_error": front.choice_errors,

@@ -85,8 +85,11 @@ def front_of(report: Record) -> list[Finalist]:
     models: list[Model | None] = [None] * count
     if "formulas" in front:
         encoding = Encoding.from_record(front["encoding"])
-        note = "This formula of the front was fitted on the training rows."
-        models = [Model("gp", encoding, (f,), Alone(), note) for f in unbundle(front["formulas"])]
+        note = "Formula {} of {} on the front, fitted on the training rows."
+        models = [
+            Model("gp", encoding, (formula,), Alone(), note.format(number, count))
+            for number, formula in enumerate(unbundle(front["formulas"]), 1)
+        ]
     parts = ("train", "choice", "test")
     train, choice, test = (front.get(f"{p}_error", np.full(count, np.nan)).tolist() for p in parts)
     return [

@@ -3,7 +3,6 @@
 from engine.models.formula.expression import Expression, Input
 from engine.models.formula.printing import (
     ATOM,
-    DIGITS,
     GATES,
     Piece,
     Printer,
@@ -15,7 +14,7 @@ class Code(Printer):
 
     times, power, exact = " * ", "{}**{}", True
 
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
+    def number(self, value: float, digits: int) -> Piece:
         return repr(float(value)), ATOM
 
     def variable(self, source: Input) -> str:

@@ -5,7 +5,6 @@ import html
 from engine.models.formula.expression import Expression, Input
 from engine.models.formula.printing import (
     ATOM,
-    DIGITS,
     GATES,
     POWER,
     PRODUCT,
@@ -20,7 +19,7 @@ class Text(Printer):
     templates = {"abs": "|{}|", "less": "[{} < {}]", "greater": "[{} > {}]"}
     infix = {gate: f"{{}} {gate} {{}}" for gate in GATES} | {"not": "not {}"}
 
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
+    def number(self, value: float, digits: int) -> Piece:
         return rounded(value, digits), ATOM
 
     def variable(self, source: Input) -> str:
@@ -55,7 +54,7 @@ class Latex(Printer):
         "not": r"\lnot {}",
     }
 
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
+    def number(self, value: float, digits: int) -> Piece:
         mantissa, _, exponent = rounded(value, digits).partition("e")
         if not exponent:
             return mantissa, ATOM
@@ -100,7 +99,7 @@ class MathML(Printer):
     infix = {gate: f"{{}}{_operator(s)}{{}}" for gate, s in zip(GATES, "∧∨⊕↑↓", strict=False)}
     infix["not"] = _operator("¬") + "{}"
 
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
+    def number(self, value: float, digits: int) -> Piece:
         mantissa, _, exponent = rounded(value, digits).partition("e")
         if not exponent:
             return f"<mn>{mantissa}</mn>", ATOM

@@ -75,9 +75,9 @@ def readable_python(formula: Formula, model: Model) -> str:
 
 def as_latex(model: Model) -> str:
     """Rounded for display. It needs amsmath."""
-    printer = Latex(model.encoding)
-    rows = []
-    for name, expression in _required(model, "latex").equations(model.encoding):
+    formula, rows = _required(model, "latex"), []
+    printer = Latex(model.encoding, formula.digits)
+    for name, expression in formula.equations(model.encoding):
         terms = printer.summands(expression)
         lines = [
             " ".join(terms[i : i + _TERMS_A_LINE]) for i in range(0, len(terms), _TERMS_A_LINE)

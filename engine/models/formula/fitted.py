@@ -21,6 +21,7 @@ from engine.models.formula.expression import (
     evaluate,
     parts,
 )
+from engine.models.formula.printing import DIGITS
 
 NAMES = (*FUNCTIONS, "number", "input")  # stored as indices into this: add new names at the end
 MAX_NESTING = 250
@@ -58,7 +59,7 @@ def _plain(arrays: dict[str, Any], row: list[float]) -> tuple[Any, Any]:
     except (ArithmeticError, ValueError):
         scores = [math.nan]
     scores = scores if all(map(math.isfinite, scores)) else arrays["fallback"]
-    classes, graded = arrays["task"]
+    classes, graded = arrays["task"][:2]
     if not classes:
         return scores[0], None
     scores = [0.0, *scores] if classes == 2 else scores
@@ -133,6 +134,15 @@ class Formula(Fitted):
     def graded(self) -> bool:
         return bool(self.arrays["task"][1])
 
+    @property
+    def digits(self) -> int:
+        """How many it is shown with."""
+        return int(next(iter(self.arrays["task"][2:]), DIGITS))
+
+    def shown_with(self, digits: int) -> Formula:
+        task = np.append(self.arrays["task"][:2], digits)
+        return Formula(self.arrays | {"task": task}, self.classes)
+
     @cached_property
     def expressions(self) -> list[Expression]:
         """One for each score, with the terms written into it."""
@@ -191,7 +201,7 @@ class Formula(Fitted):
         return list(zip(names or [encoding.target], self.expressions, strict=True))
 
     def lines(self, encoding: Encoding) -> list[str]:
-        write = Text(encoding).write
+        write = Text(encoding, self.digits).write
         return [f"{name} = {write(score)}" for name, score in self.equations(encoding)]
 
     def draw(self, encoding: Encoding, labels: list[str] | None) -> Drawing:
@@ -205,7 +215,8 @@ class Formula(Fitted):
         column, category, _, unit, _ = self.expect("inputs", np.float64, None, 5).T
         weights = self.expect("weights", np.float64, None, scores)
         self.expect("fallback", np.float64, scores)
-        require(self.expect("task", np.int64, 2)[0] == self.classes, "classes")
+        task = self.expect("task", np.int64, None)  # classes, graded, and perhaps digits
+        require(len(task) in (2, 3) and task[0] == self.classes and 0 < self.digits < 20, "classes")
         require(((column >= 0) & (column < len(levels)) & (unit > 0)).all(), "inputs")
         known = levels[column.astype(np.int64)]
         require(

@@ -10,7 +10,7 @@ from engine.models.formula.expression import Call, Expression, Input, call
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a piece of text holds together
 Piece = tuple[str, int]
 
-DIGITS = 4  # shown; models and code are never rounded
+DIGITS = 4  # the fewest that are shown; models and code are never rounded
 GATES = ("and", "or", "xor", "nand", "nor", "not")
 
 
@@ -23,11 +23,11 @@ class Printer(ABC):
     infix: ClassVar[dict[str, str]] = {}  # theirs come in brackets where needed
     exact: ClassVar[bool] = False
 
-    def __init__(self, encoding: Encoding) -> None:
-        self.encoding = encoding
+    def __init__(self, encoding: Encoding, digits: int = DIGITS) -> None:
+        self.encoding, self.digits = encoding, digits
 
     @abstractmethod
-    def number(self, value: float, digits: int = DIGITS) -> Piece:
+    def number(self, value: float, digits: int) -> Piece:
         """Of a value that is not negative."""
 
     @abstractmethod
@@ -55,7 +55,7 @@ class Printer(ABC):
         if isinstance(expression, Input):
             return self._input(expression)
         if not isinstance(expression, Call):
-            return self.number(expression)
+            return self.number(expression, self.digits)
         name, arguments = expression
         if name in ("add", "sub"):
             return " ".join(self.summands(expression)), SUM
@@ -102,7 +102,7 @@ class Printer(ABC):
         if source.unit != 1:
             return self.quotient(source._replace(unit=1.0), source.unit)
         if source.shift:
-            shift = self.number(abs(source.shift), 15)[0]
+            shift = self.number(abs(source.shift), max(15, self.digits))[0]
             sign = self.signs["-" if source.shift > 0 else "+"]
             return f"{self.variable(source)} {sign} {shift}", SUM
         return self.variable(source), ATOM
@@ -119,4 +119,4 @@ def _negated(expression: Expression) -> Expression | None:
 
 
 def rounded(value: float, digits: int) -> str:
-    return f"{value:.{digits}g}" if not 1e4 <= value < 1e6 or digits > 6 else f"{value:.0f}"
+    return f"{value:.0f}" if 10**digits <= value < 1e6 else f"{value:.{digits}g}"

@@ -16,7 +16,7 @@ from evoweb.charts.programs.tree import tree_data, tree_figure
 
 ERRORS = {"train_error": "Training", "choice_error": "Validation", "test_error": "Test"}
 SIGNS = {"add": "+", "sub": "−", "mul": "×", "div": "÷", "pow": "^", "less": "<", "greater": ">"}
-DASHES = {"choice": "solid", "shown": "dot"}
+DASHES = {"default": "solid", "shown": "dot"}
 DOWNLOADS = {
     "python": ("Python", ".py"),
     "latex": ("LaTeX", ".tex"),
@@ -35,7 +35,8 @@ class FrontChart(Chart):
 
     def number(self, scene: Scene) -> int:
         """Of the member that the reader looks at, from 1."""
-        wanted = scene.member or scene.result.report["front"]["chosen"] + 1
+        front = scene.result.report["front"]
+        wanted = scene.member or front.get("model", front["chosen"]) + 1
         return min(max(wanted, 1), len(self.front(scene)))
 
     def shown(self, scene: Scene) -> Finalist:
@@ -58,7 +59,9 @@ class FrontChart(Chart):
 
 class TypesetFormula(FrontChart):
     title = "The formula"
-    reading = "It is simplified and in the table's own units; constants are rounded only here."
+    reading = (
+        "It is simplified and in the table's own units, with the digits that its accuracy needs."
+    )
     formula = (
         r"\text{two classes: the second if the score is above 0}",
         r"\text{more classes: the one with the highest score}",
@@ -76,7 +79,7 @@ class TypesetFormula(FrontChart):
         shown = self.shown(scene)
         model = shown.model
         assert model is not None
-        printer = MathML(model.encoding)
+        printer = MathML(model.encoding, shown.formula.digits)
         equations = [
             [f"{printer.text(name)}<mo>=</mo>", *printer.summands(score)]
             for name, score in shown.equations
@@ -94,11 +97,11 @@ class TypesetFormula(FrontChart):
 class Front(FrontChart):
     title = "Accuracy against size"
     reading = (
-        "Each point is the most accurate program found at its size; click one to see it, and "
+        "Each point is the most accurate program found at its size; click one to choose it, and "
         "prefer the smallest beyond which the error stops falling."
     )
     formula = ErrorByRound.formula
-    follows, member_input = ("member",), ("Number on the front", "the choice")
+    follows, member_input = ("member",), ("Number on the front", "the model")
 
     def data(self, scene: Scene) -> Data:
         return self.errors(scene)
@@ -113,7 +116,7 @@ class Front(FrontChart):
         ]
         y = d.share_axis("Share of cases wrong", rangemode="tozero")
         y = error_axis(result) if "task" in result.summary else y
-        marks = {self.number(scene) - 1: "shown", result.report["front"]["chosen"]: "choice"}
+        marks = {self.number(scene) - 1: "shown", result.report["front"]["chosen"]: "default"}
         shapes = [d.mark(nodes[place], label, dash=DASHES[label]) for place, label in marks.items()]
         x = d.axis("Size (nodes)", rangemode="tozero", **d.whole_ticks(nodes.max()))
         meta = {"members": True, "most_members": len(nodes)}
@@ -124,11 +127,11 @@ class Front(FrontChart):
 def _how_chosen(result: Result) -> str:
     if rows := result.report["front"].get("choice_rows"):
         return (
-            f"The choice weighs error against size, among those that do well on {rows:,} "
+            f"The default weighs error against size, among those that do well on {rows:,} "
             "validation rows: training rows kept from the search. Then all were fitted with those "
             "too. Test rows had no say."
         )
-    return "The choice weighs error against size on the training cases."
+    return "The default weighs error against size on the training cases."
 
 
 class FormulaTree(FrontChart):
@@ -143,7 +146,7 @@ class FormulaTree(FrontChart):
         shown = self.shown(scene)
         if shown.model is None:
             return tree_data(*shown.notation.labels(shown.genome))
-        terms, write = shown.formula.terms, Text(shown.model.encoding).write
+        terms, write = shown.formula.terms, Text(shown.model.encoding, shown.formula.digits).write
         whole = terms[0] if len(terms) == 1 else call("terms of each score", *terms)
         nodes: list[Expression] = list(parts(whole))
         labels = [SIGNS.get(n.name, n.name) if isinstance(n, Call) else write(n) for n in nodes]

@@ -3,8 +3,17 @@
 import numpy as np
 
 from engine.result import Result
-from evoweb.charts.chart import Scene
+from evoweb.charts.chart import Data, Figure, Scene
 from evoweb.charts.ensembles.errors import Confusion, Residuals
+
+
+def _of_the_default(figure: Figure, scene: Scene) -> Figure:
+    """The test rows' predictions were stored as the run ended, before any formula was chosen."""
+    if "model" in scene.result.report.get("front", ()):
+        meta = figure["layout"].setdefault("meta", {})
+        note = "This is the run's default model, and not the formula chosen since."
+        meta["note"] = f"{note} {meta.get('note', '')}".strip()
+    return figure
 
 
 class FinalConfusion(Confusion):
@@ -18,6 +27,9 @@ class FinalConfusion(Confusion):
         labels = [*map(str, report["classes"]), "(not in training)"]
         return labels[: len(report["confusion"])], report["confusion"]
 
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        return _of_the_default(super().draw(data, scene), scene)
+
 
 class FinalResiduals(Residuals):
     tab, title, follows = "model", "Residuals of the final model", ()
@@ -28,3 +40,6 @@ class FinalResiduals(Residuals):
     def actual_and_predicted(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         rows = scene.result.report["rows"]
         return rows["actual"], rows["predicted"]
+
+    def draw(self, data: Data, scene: Scene) -> Figure:
+        return _of_the_default(super().draw(data, scene), scene)
