@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.runner import History
+from engine.wording import readable
 
 MAX_CHARACTERS = 600  # of one value
 CURVES = ("best_value", "best_fitness", "test_error", "train_error")  # the first that it has
@@ -41,7 +42,7 @@ def _text(value: Any) -> str:
         return f"[{', '.join(map(_text, value[:MAX_CHARACTERS]))}]"
     if isinstance(value, dict):
         return ", ".join(f"{key} = {_text(part)}" for key, part in value.items())
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return readable(value) if isinstance(value, float) else str(value)
 
 
 def _sparkline(column: np.ndarray) -> str:

@@ -69,7 +69,7 @@ class Encoding:
 
     def _by_column(self, given: Columns, rows: np.ndarray | None) -> Iterator[np.ndarray]:
         count = given.rows if rows is None else len(rows)
-        size = max(_BATCH_CELLS // len(self.columns), 1024)
+        size = max(_BATCH_CELLS // max(len(self.columns), len(self.classes or ())), 1024)
         codes = {
             name: self._codes(given, name) for name in self.columns if name in given.categories
         }

@@ -12,7 +12,7 @@ FLAGS = [name for name in ReadOptions.model_fields if name not in ("target", "ty
 def add_reading_flags(parser: ArgumentParser, for_training: bool = True) -> None:
     group = parser.add_argument_group("reading the table (all worked out when left out)")
     for name in FLAGS:
-        if for_training or name not in ("task", "dates"):
+        if for_training or name not in ("task", "dates", "labels"):
             group.add_argument(f"--{name}", help=ReadOptions.model_fields[name].description)
     group.add_argument(
         "--types",

@@ -58,6 +58,10 @@ class NumberReader:
             self._read[name] = column, self._numbers(name, column)
         return self._read[name][1]
 
+    def marks_used(self) -> set[str]:
+        """The decimal marks that the columns read so far are known to have."""
+        return {read.mark for _, read in self._read.values()} & {"point", "comma"}
+
     def record(self, names: list[str], layout: dict[str, object]) -> Reading:
         """How these columns of numbers have been read."""
         marks, blanks, any_text = {}, set(), []

@@ -64,17 +64,13 @@ class Model:
 
     def predict(self, rows: Source, **options: Any) -> np.ndarray:
         """Labels as in the training file, or numbers."""
-        predicted = np.concatenate([answer[0] for answer in self._answers(rows, options)])
-        if self.classes is None:
-            return predicted
-        text = any(isinstance(label, str) for label in self.classes)
-        return np.array(self.classes, object if text else None)[predicted]
+        return np.concatenate([answer[0] for answer in self.answers(rows, **options)])
 
     def probabilities(self, rows: Source, **options: Any) -> np.ndarray | None:
         """(rows, classes), or None if the method has none."""
         if not self.has_probabilities:
             return None
-        return np.concatenate([np.asarray(answer[1]) for answer in self._answers(rows, options)])
+        return np.concatenate([np.asarray(answer[1]) for answer in self.answers(rows, **options)])
 
     def notices(self, rows: Source, **options: Any) -> list[str]:
         """Blanks, categories and far-off numbers in these rows that training never showed."""
@@ -92,9 +88,13 @@ class Model:
         others = "; other learners assume a typical value" if len(kinds) > 1 else ""
         return f"Trees follow their larger branch there{others}."
 
-    def _answers(self, rows: Source, options: dict[str, Any]) -> Iterator[Answer]:
+    def answers(self, rows: Source, **options: Any) -> Iterator[Answer]:
+        """Predictions and probabilities together, for a block of rows at a time."""
+        text = any(isinstance(label, str) for label in self.classes or ())
+        labels = np.array(self.classes, object if text else None)
         for values in self.encoding.batches(self._columns(rows, options)):
-            yield self.rule.answer(self.members, values)
+            predicted, chances = self.rule.answer(self.members, values)
+            yield predicted if self.classes is None else labels[predicted], chances
 
     def _columns(self, rows: Source, options: dict[str, Any]) -> Columns:
         from engine.data.rows import read_columns

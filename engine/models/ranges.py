@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.data.encoding import Columns, Encoding
-from engine.wording import counted
+from engine.wording import counted, readable
 
 
 def ranges_of(values: np.ndarray) -> np.ndarray:
@@ -21,7 +21,8 @@ def far_outside(ranges: np.ndarray, encoding: Encoding, given: Columns) -> list[
         far = values[(values < low - width) | (values > high + width)]
         if categories is None and len(far):
             notices.append(
-                f"Column {name!r} ran from {low:.6g} to {high:.6g} in training, but is far outside "
-                f"that in {counted(len(far), 'row')}, such as {far[0]:.6g}. Check its unit."
+                f"Column {name!r} ran from {readable(low)} to {readable(high)} in training, but "
+                f"is far outside that in {counted(len(far), 'row')}, such as {readable(far[0])}. "
+                "Check its unit."
             )
     return notices

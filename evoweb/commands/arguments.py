@@ -31,6 +31,9 @@ def predict(parser: ArgumentParser) -> None:
 
     parser.add_argument("model", type=Path, metavar="MODEL", help="a .evoweb file")
     parser.add_argument("file", type=Path, metavar="FILE", help="rows, matched by column name")
+    parser.add_argument(
+        "--with-columns", action="store_true", help="write the file's own columns first"
+    )
     add_reading_flags(parser, for_training=False)
 
 

@@ -10,10 +10,10 @@ from engine.models import load_model
 from evoweb.predictions.scoring import score
 
 
-def main(model: Path, file: Path, **flags: Any) -> None:
+def main(model: Path, file: Path, with_columns: bool, **flags: Any) -> None:
     scored = score(load_model(model), file, reading_options(flags))
     for notice in scored.notices:
         print(notice, file=sys.stderr)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends it without a traceback
     with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
-        scored.write_csv(out)
+        scored.write_csv(out, with_columns)

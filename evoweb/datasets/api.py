@@ -37,6 +37,7 @@ class UploadFields(LayoutFields):
     target: str = ""
     task: str = ""
     dates: str = ""
+    labels: str = ""
 
 
 @router.post("", response={201: dict[str, Any]})

@@ -23,6 +23,7 @@ from evoweb.predictions.models import Prediction
 
 if TYPE_CHECKING:
     from engine.models import Model
+    from evoweb.predictions.scoring import Form
 
 KEPT_A_RUN = 3
 LARGE_MODEL = 8 * 2**20
@@ -35,31 +36,50 @@ DOWNLOADS = {
 }
 
 
-def model_of(run: Run) -> Model:
+def model_of(run: Run, formula: int | None = None) -> Model:
+    """`formula` is a number on the front, in place of the one that the run's owner has chosen."""
+    from engine.programs.chosen_formula import chosen_model
+
     _require_rows()
-    return _opened(run)[0]
+    model, number = _opened(run)[0], _other_formula(run, formula)
+    return model if number is None else chosen_model(model, stored.report(run), number)
 
 
-def predict_rows(run: Run, rows: list[dict[str, Any]]) -> dict[str, Any]:
+def formula_used(run: Run, formula: int | None = None) -> int | None:
+    """Its number on the front. None if the model is not one formula."""
+    from engine.programs.chosen_formula import default_formula
+
+    if run.spec["method"] != "gp":
+        return None
+    return _other_formula(run, formula) or default_formula(run.summary, stored.report(run))
+
+
+def predict_rows(
+    run: Run, rows: list[dict[str, Any]], options: dict[str, Any], formula: int | None = None
+) -> dict[str, Any]:
     from evoweb.predictions.scoring import score
 
-    return score(model_of(run), rows, {}).as_json()
+    scored = score(model_of(run, formula), rows, options)
+    return scored.as_json() | {"formula": formula_used(run, formula)}
 
 
-def predict_file(run: Run, file: UploadedFile, options: dict[str, Any], as_json: bool) -> Files:
+def predict_file(
+    run: Run, file: UploadedFile, options: dict[str, Any], form: Form, formula: int | None = None
+) -> Files:
     from evoweb.predictions.scoring import score_file
 
-    files = {"model": _model_file(run), "file": file_bytes(file)}
+    files = {"model": _chosen_file(run, formula), "file": file_bytes(file)}
+    how: dict[str, Any] = {"options": options, "form": form, "formula": formula_used(run, formula)}
     if is_small(files["file"]) and len(files["model"]) < LARGE_MODEL:
-        return score_file(files, options, as_json)
-    return run_apart(score_file, files, options=options, as_json=as_json)
+        return score_file(files, **how)
+    return run_apart(score_file, files, **how)
 
 
 def predict_for_download(
-    run: Run, file: UploadedFile, options: dict[str, Any]
+    run: Run, file: UploadedFile, options: dict[str, Any], formula: int | None = None
 ) -> tuple[Prediction, dict[str, Any]]:
     """The stored predictions, and their first rows."""
-    results = predict_file(run, file, options, as_json=False)
+    results = predict_file(run, file, options, "with_columns", formula)
     name = file_name(PurePath(file.name or "").stem, "-predictions.csv")
     limits.admit_file(run.experiment.owner_id, len(results["csv"]))
     prediction = Prediction.objects.create(run=run, name=name, csv=results["csv"])
@@ -69,12 +89,13 @@ def predict_for_download(
     return prediction, json.loads(results["json"])
 
 
-def model_download(run: Run, kind: str) -> HttpResponse:
+def model_download(run: Run, kind: str, formula: int | None = None) -> HttpResponse:
     if kind not in DOWNLOADS:
         raise InputError(f"choose from: {', '.join(DOWNLOADS)}.", "format")
     suffix, content_type = DOWNLOADS[kind]
-    content = _model_file(run) if kind == "evoweb" else model_of(run).export(kind)
-    name = file_name(run.experiment.name, f"-run-{run.pk}{suffix}")
+    content = _chosen_file(run, formula) if kind == "evoweb" else model_of(run, formula).export(kind)
+    which = f"-formula-{number}" if (number := formula_used(run, formula)) else ""
+    name = file_name(run.experiment.name, f"-run-{run.pk}{which}{suffix}")
     importable = f"model_{name.replace('-', '_')}"
     return attachment(content, importable if suffix.endswith(".py") else name, content_type)
 
@@ -82,6 +103,15 @@ def model_download(run: Run, kind: str) -> HttpResponse:
 def _require_rows() -> None:
     if not audience().sees_rows:
         raise InputError("The model is not shared, because it can hold the table's rows.")
+
+
+def _other_formula(run: Run, formula: int | None) -> int | None:
+    return stored.chosen_formula(run) if formula is None else formula
+
+
+def _chosen_file(run: Run, formula: int | None) -> bytes:
+    is_stored = _other_formula(run, formula) is None
+    return _model_file(run) if is_stored else model_of(run, formula).to_bytes()
 
 
 def _model_file(run: Run) -> bytes:

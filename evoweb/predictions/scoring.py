@@ -3,71 +3,150 @@
 import csv
 import io
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TextIO
+from itertools import chain, islice, repeat
+from typing import Any, Literal, TextIO
 
 import numpy as np
+import pandas as pd
 
+from engine.data.cells import Cells, Column, unique_names
+from engine.data.numbers import NumberReader
 from engine.data.options import parse_options
 from engine.data.rows import open_rows
 from engine.data.sources import Source
 from engine.data.spreadsheet import as_text
+from engine.data.values import text_of
+from engine.errors import InputError
 from engine.models import Model, load_model
 from evoweb.datasets.isolation import Files
 
+Form = Literal["json", "csv", "with_columns"]
+
 FIRST_ROWS = 10
-BLOCK = 10_000  # rows turned into Python objects at a time
+BLOCK_CELLS = 200_000  # turned into Python objects at a time
+MAX_PROBABILITIES = 50_000_000  # in one reply of the site
 
 
 @dataclass
 class Scored:
-    classes: list[Any] | None
-    predictions: np.ndarray
-    probabilities: np.ndarray | None
-    notices: list[str]
+    """Predictions are made as they are written out, a block of rows at a time."""
+
+    model: Model
+    rows: pd.DataFrame
+    cells: Cells
+    decimal_comma: bool  # in the file
+
+    @property
+    def classes(self) -> list[Any]:
+        """Those that have a probability."""
+        return self.model.classes or [] if self.model.has_probabilities else []
+
+    @property
+    def notices(self) -> list[str]:
+        return self.cells.notices + self.model.notices(self.rows)
+
+    @property
+    def lines(self) -> np.ndarray:
+        """Of every row below the header. Totals and footnotes keep their place, unpredicted."""
+        others = (rows.lines for rows in self.cells.left_out)
+        return np.sort(np.concatenate([self.cells.lines, *others]))
+
+    def answers(self, lines: np.ndarray) -> Iterator[list[Any]]:
+        """For each of these lines, the prediction and the probabilities, or nothing."""
+        predicted = self._predicted()
+        for is_data in np.isin(lines, self.cells.lines).tolist():
+            yield next(predicted) if is_data else []
+
+    def _predicted(self) -> Iterator[list[Any]]:
+        for predictions, chances in self.model.answers(self.rows):
+            beside = chances.T.tolist() if self.classes and chances is not None else []
+            yield from map(list, zip(predictions.tolist(), *beside, strict=True))
 
     def as_json(self, rows: int | None = None) -> dict[str, Any]:
-        chances = self.probabilities
+        answers = list(islice(self.answers(self.lines), rows))
         return {
-            "rows": len(self.predictions),
-            "classes": self.classes,
-            "predictions": self.predictions[:rows].tolist(),
-            "probabilities": None if chances is None else chances[:rows].tolist(),
+            "rows": len(self.lines),
+            "classes": self.model.classes,
+            "predictions": [answer[0] if answer else None for answer in answers],
+            "probabilities": [answer[1:] or None for answer in answers] if self.classes else None,
             "notices": self.notices,
         }
 
-    def write_csv(self, file: TextIO) -> None:
-        chances = self.probabilities
-        writer = csv.writer(file, lineterminator="\n")
-        classes = [] if chances is None else self.classes or []
-        writer.writerow(["prediction", *(f"probability[{label}]" for label in classes)])
-        for start in range(0, len(self.predictions), BLOCK):
-            block = slice(start, start + BLOCK)
-            labels = self.predictions[block].tolist()
-            safe = [as_text(label) if isinstance(label, str) else label for label in labels]
-            beside = [] if chances is None else chances[block].T.tolist()
-            writer.writerows(zip(safe, *beside, strict=True))
+    def write_csv(self, file: TextIO, with_columns: bool = False) -> None:
+        """`with_columns`: after the file's own, with its separator and decimal mark."""
+        names = ["prediction", *(f"probability[{label}]" for label in self.classes)]
+        separator, comma = ",", with_columns and self.decimal_comma
+        own: Iterator[tuple[str, ...]] = repeat(())
+        lines, blank, header = self.lines, [""] * len(names), names
+        if with_columns:
+            own_names, columns, lines = _as_written(self.cells)
+            header = [*own_names, *unique_names([*own_names, *names])[len(own_names) :]]
+            own = _rows_of(columns)
+            separator = self.cells.separator if self.cells.separator in (";", "\t") else ","
+
+        def shown(value: Any) -> Any:
+            if isinstance(value, str):
+                return as_text(value)
+            return str(value).replace(".", ",") if comma else value
+
+        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+        writer.writerow(map(as_text, header))
+        for cells, answer in zip(own, self.answers(lines), strict=False):
+            answer = list(map(shown, answer)) if comma else [*map(shown, answer[:1]), *answer[1:]]
+            writer.writerow([*cells, *(answer or blank)])
+
+
+def _as_written(cells: Cells) -> tuple[list[str], list[Column], np.ndarray]:
+    """The file's names and columns, and the lines that they hold: all those below the header."""
+    grid, names = cells.written, list(cells.columns)
+    if grid is None:
+        return names, list(cells.columns.values()), cells.lines
+    header = cells.layout["header"]
+    first = int(np.searchsorted(grid.lines, header, "right"))
+    if header:
+        written = grid.rows(np.array([first - 1]))[0]
+        one_short = len(names) == len(written) and names[0] in cells.unnamed and written[0].strip()
+        names = ["", *written[:-1]] if one_short else written  # R does not name its row names
+    else:
+        names = unique_names([""] * len(grid.columns))
+    return names, [column[first:] for column in grid.columns], grid.lines[first:]
+
+
+def _rows_of(columns: list[Column]) -> Iterator[tuple[str, ...]]:
+    size = 1 + BLOCK_CELLS // len(columns)
+
+    def block(start: int) -> Iterator[tuple[str, ...]]:
+        parts = (column[start : start + size].to_pylist() for column in columns)
+        texts = ([as_text(c if isinstance(c, str) else text_of(c)) for c in p] for p in parts)
+        return zip(*texts, strict=True)
+
+    return chain.from_iterable(map(block, range(0, len(columns[0]), size)))
 
 
 def score(model: Model, source: Source, options: dict[str, Any]) -> Scored:
     rows, numbers = open_rows(source, model.columns, model.encoding.reading, parse_options(options))
-    cells = numbers.cells
-    cells.columns.clear()
-    return Scored(
-        None if model.classes is None else np.array(model.classes, object).tolist(),
-        model.predict(rows),
-        model.probabilities(rows),
-        cells.notices + model.notices(rows),
-    )
+    return Scored(model, rows, numbers.cells, _has_decimal_comma(numbers))
 
 
-def score_file(files: Files, options: dict[str, Any], as_json: bool) -> Files:
+def _has_decimal_comma(numbers: NumberReader) -> bool:
+    marks = numbers.marks_used() or numbers.shown or set(numbers.training.shown)
+    return bool(numbers.cells.separator) and marks == {"comma"}
+
+
+def score_file(files: Files, options: dict[str, Any], form: Form, formula: int | None) -> Files:
     """Gives "json"; or else "csv", and then "json" holds only the first rows."""
     scored = score(load_model(files.pop("model")), files.pop("file"), options)
-    if as_json:
-        return {"json": json.dumps(scored.as_json()).encode()}
-    scored.write_csv(text := io.StringIO())
-    return {
-        "json": json.dumps(scored.as_json(FIRST_ROWS)).encode(),
-        "csv": text.getvalue().encode(),
-    }
+    if (count := len(scored.rows) * len(scored.classes)) > MAX_PROBABILITIES:
+        raise InputError(
+            f"These rows have {count:,} class probabilities, and the limit is "
+            f"{MAX_PROBABILITIES:,}. Send fewer rows at a time, or use evoweb predict."
+        )
+    if form == "json":
+        return {"json": json.dumps(scored.as_json() | {"formula": formula}).encode()}
+    with io.TextIOWrapper(data := io.BytesIO(), "utf-8", newline="") as text:
+        scored.write_csv(text, form == "with_columns")
+        text.flush()
+        first = scored.as_json(FIRST_ROWS) | {"formula": formula, "layout": scored.cells.layout}
+        return {"json": json.dumps(first).encode(), "csv": data.getvalue()}

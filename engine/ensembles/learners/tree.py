@@ -105,7 +105,7 @@ class FittedTree(Fitted):
         names, nodes, arrivals = list(encoding.columns), [], {0: (-1, "")}
         for at, (column, left, *_) in enumerate(links.tolist()):
             value, leaf = numbers[at, VALUE], column < 0 or left >= len(links)
-            label = f"{value:.4g}" if labels is None else labels[int(value)]
+            label = readable(value, 4) if labels is None else labels[int(value)]
             if not leaf:
                 label = names[column]
                 for side in range(2):
@@ -126,7 +126,7 @@ class FittedTree(Fitted):
         elif abs(threshold) > 1e308:
             return "blank" if side == blank_side else "any number"
         else:
-            text = f"{'>' if side else '≤'} {threshold:.6g}"
+            text = f"{'>' if side else '≤'} {readable(threshold)}"
         blank = side == blank_side and (name in encoding.with_blanks or not text)
         return " or ".join(filter(None, [text, "blank" if blank else ""]))
 
