@@ -1,14 +1,21 @@
 """A typed table as Parquet bytes, and back, exactly."""
 
 import json
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.data.columns import reading_of
+from engine.data.numbers import NumberReader
+from engine.data.options import parse_options
+from engine.data.sources import open_cells
 from engine.data.table import Table
 from engine.data.values import Reading
+from engine.errors import InputError
 
 FORMAT = 1
 ROW_STEPS = ""  # a name that no column has; the steps between row numbers compress to nothing
@@ -58,3 +65,23 @@ def table_from_bytes(data: bytes | memoryview) -> Table:
     )
     pa.default_memory_pool().release_unused()
     return table
+
+
+def with_reading(table: Table, file: bytes, options: dict[str, Any]) -> Table:
+    """0.1.0 stored no record of how it read a file, so that is worked out from the file again.
+
+    The record stays unknown unless the stored numbers are those that the file gives today.
+    """
+    chosen, frame = parse_options(options), table.frame
+    try:
+        cells = open_cells(file, chosen)
+        numbers = NumberReader(cells, chosen.decimal)
+        columns = {name: frame[name].values for name in frame}
+        for name, stored in columns.items():
+            if stored.dtype != "category":
+                today = numbers.read(name).values
+                if not np.isin(stored[~np.isnan(stored)], today).all():
+                    return table
+    except (InputError, KeyError):
+        return table
+    return replace(table, reading=reading_of(columns, numbers, chosen))

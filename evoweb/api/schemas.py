@@ -7,6 +7,8 @@ from uuid import UUID
 from ninja import Schema
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
+from evoweb.experiments.formula_choice import summary_of
+from evoweb.experiments.models import Run
 from evoweb.jobs.models import Status
 
 
@@ -62,12 +64,16 @@ class RunOut(Schema):
     is_baseline: bool
     seed: int
     spec: dict[str, Any]
-    summary: dict[str, Any] = Field(validation_alias="shown_summary")
+    summary: dict[str, Any]
     step: int | None = Field(description="The latest stored generation or round.")
     progress: float
     seconds: float
     versions: list[dict[str, Any]]
     replay_error: str
+
+    @staticmethod
+    def resolve_summary(run: Run) -> dict[str, Any]:
+        return summary_of(run)
 
 
 class ExperimentInList(Schema):

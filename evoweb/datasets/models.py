@@ -89,9 +89,12 @@ class Dataset(models.Model):
         return Outline(**self.outline_json)
 
     def table(self) -> Table:
-        from engine.data.storage import table_from_bytes  # pandas is slow to import
+        from engine.data.storage import table_from_bytes, with_reading  # pandas is slow to import
 
-        return table_from_bytes(self._stored(self._contents(), "parquet"))
+        table = table_from_bytes(self._stored(self._contents(), "parquet"))
+        if table.reading.recorded:
+            return table
+        return with_reading(table, self.file(), self.options)
 
     def preview(self) -> dict[str, Any]:
         return self._stored(self._contents(), "preview")

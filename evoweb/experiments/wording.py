@@ -40,6 +40,8 @@ def scores(summary: dict[str, Any]) -> list[tuple[str, str]]:
 
 def facts(summary: dict[str, Any], seconds: float) -> list[tuple[str, str]]:
     found = scores(summary)
+    if formula := summary.get("formula_number"):
+        found.insert(0, ("Model", f"Formula {formula}"))
     if kept := summary.get("kept_members"):
         found.insert(0, ("Pruned to", f"{kept} of {summary['members']} members"))
     if "hits" in summary:

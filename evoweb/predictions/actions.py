@@ -17,6 +17,7 @@ from evoweb.datasets.actions import file_bytes, release_after_writing
 from evoweb.datasets.isolation import Files, is_small, run_apart
 from evoweb.downloads import attachment, file_name
 from evoweb.experiments import endings, stored
+from evoweb.experiments.formula_choice import chosen_formula, report_of
 from evoweb.experiments.models import Run
 from evoweb.jobs import limits
 from evoweb.predictions.models import Prediction
@@ -42,7 +43,7 @@ def model_of(run: Run, formula: int | None = None) -> Model:
 
     _require_rows()
     model, number = _opened(run)[0], _other_formula(run, formula)
-    return model if number is None else chosen_model(model, stored.report(run), number)
+    return model if number is None else chosen_model(model, report_of(run), number)
 
 
 def formula_used(run: Run, formula: int | None = None) -> int | None:
@@ -51,7 +52,7 @@ def formula_used(run: Run, formula: int | None = None) -> int | None:
 
     if run.spec["method"] != "gp":
         return None
-    return _other_formula(run, formula) or default_formula(run.summary, stored.report(run))
+    return _other_formula(run, formula) or default_formula(run.summary, report_of(run))
 
 
 def predict_rows(
@@ -93,7 +94,9 @@ def model_download(run: Run, kind: str, formula: int | None = None) -> HttpRespo
     if kind not in DOWNLOADS:
         raise InputError(f"choose from: {', '.join(DOWNLOADS)}.", "format")
     suffix, content_type = DOWNLOADS[kind]
-    content = _chosen_file(run, formula) if kind == "evoweb" else model_of(run, formula).export(kind)
+    content = (
+        _chosen_file(run, formula) if kind == "evoweb" else model_of(run, formula).export(kind)
+    )
     which = f"-formula-{number}" if (number := formula_used(run, formula)) else ""
     name = file_name(run.experiment.name, f"-run-{run.pk}{which}{suffix}")
     importable = f"model_{name.replace('-', '_')}"
@@ -106,7 +109,7 @@ def _require_rows() -> None:
 
 
 def _other_formula(run: Run, formula: int | None) -> int | None:
-    return stored.chosen_formula(run) if formula is None else formula
+    return chosen_formula(run) if formula is None else formula
 
 
 def _chosen_file(run: Run, formula: int | None) -> bytes:

@@ -40,9 +40,13 @@ class PredictionsOut(Schema):
 
 
 @router.post("/{id}/predict", response=PredictionsOut)
-def predict_rows(request: HttpRequest, id: int, body: RowsIn, formula: int | None = None) -> dict[str, Any]:
+def predict_rows(
+    request: HttpRequest, id: int, body: RowsIn, formula: int | None = None
+) -> dict[str, Any]:
     """Predict for rows given as column name -> value. null is a blank."""
-    return actions.predict_rows(owned(request, Run, id), body.rows, {"decimal": body.decimal}, formula)
+    return actions.predict_rows(
+        owned(request, Run, id), body.rows, {"decimal": body.decimal}, formula
+    )
 
 
 @router.post("/{id}/predict-file", response=PredictionsOut)

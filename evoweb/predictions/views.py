@@ -13,8 +13,7 @@ from engine.wording import readable as readable_number
 from evoweb.access import owned, readable
 from evoweb.datasets.forms import RowsForm
 from evoweb.downloads import attachment
-from evoweb.experiments import stored
-from evoweb.experiments.formula_choice import choose_formula
+from evoweb.experiments.formula_choice import choose_formula, chosen_formula
 from evoweb.experiments.models import Run
 from evoweb.predictions import actions
 from evoweb.predictions.models import Prediction
@@ -39,7 +38,7 @@ def panel(request: HttpRequest, pk: int) -> HttpResponse:
         "model": model,
         "formula": actions.formula_used(run, _formula(request)),
         "runs_formula": actions.formula_used(run),
-        "is_chosen": stored.chosen_formula(run) is not None,
+        "is_chosen": chosen_formula(run) is not None,
         "inputs": inputs,
         "max_bytes": MAX_BYTES,
         "form": RowsForm(),

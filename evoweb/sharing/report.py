@@ -22,6 +22,7 @@ from evoweb.comparing.tables import Table
 from evoweb.comparing.view import View
 from evoweb.downloads import attachment, file_name
 from evoweb.experiments import stored
+from evoweb.experiments.formula_choice import summary_of
 from evoweb.experiments.models import Experiment, Run
 from evoweb.experiments.scenes import scene_of
 from evoweb.experiments.wording import facts
@@ -49,7 +50,8 @@ def report_file(
             "counts": dict(experiment.run_counts()),
             "run": run,
             "settings": stored_spec(run.spec),
-            "facts": facts(run.summary, run.seconds),
+            "facts": facts(summary := summary_of(run), run.seconds),
+            "summary": summary,
             "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
             "sees_rows": sees_rows,
             "made": timezone.now(),

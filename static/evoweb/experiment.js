@@ -3,7 +3,7 @@
 
 import { drawFigure, moveCursor, zoomOf } from "./figures.js";
 import "./plot-keys.js";
-import { fetchInTurn, keepLive, pause } from "./live.js";
+import { fetchInTurn, fetchPage, keepLive, pause, replaceChangedParts } from "./live.js";
 
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -13,6 +13,7 @@ let run = readRun();
 let playing = false;
 let drawing = null;
 let replayRefusal = "";
+let choosing = Promise.resolve();
 
 function readRun() {
   return JSON.parse(byId("run-state").textContent);
@@ -36,10 +37,34 @@ function nearestStop(step) {
 }
 
 function choose(key, value) {
-  if (key === run.stepName && value >= run.last) chosen.delete(key);
+  if (value === "" || (key === run.stepName && value >= run.last)) chosen.delete(key);
   else chosen.set(key, value);
   history.replaceState(null, "", `?${chosen}`);
+  if (key === "member" && run.formulas) choosing = choosing.then(useFormula);
   return show();
+}
+
+/** The number on the front that the page shows, or "" for the run's own model. */
+function shownFormula() {
+  const number = Number.parseInt(chosen.get("member"));
+  return run.formulas && number ? Math.min(Math.max(number, 1), run.formulas) : "";
+}
+
+/** The page predicts with the formula that it shows, and an owner's choice is the run's model. */
+async function useFormula() {
+  const formula = shownFormula();
+  try {
+    if (run.formulaUrl) {
+      const { message } = await post(run.formulaUrl, { formula });
+      if (message) return tell(message);
+      replaceChangedParts(await fetchPage(location.href, { cache: "no-store" }));
+      run = readRun();
+    }
+    if (byId("model-in-use")) replaceChangedParts(await fetchPage(`${byId("model-panel").getAttribute("hx-get")}?formula=${formula}`));
+    return show();
+  } catch (error) {
+    return tell(`The formula could not be chosen. ${error.message}`);
+  }
 }
 
 /** The parameters that a chart's data depends on. */
@@ -177,13 +202,16 @@ function showChoices(card, { most_members: most, pair }) {
 }
 
 async function replay(step, patience) {
-  const body = new URLSearchParams({ step });
-  const headers = JSON.parse(document.body.getAttribute("hx-headers"));
-  const { message, possible } = await fetchJson(run.replayUrl, { method: "POST", body, headers });
+  const { message, possible } = await post(run.replayUrl, { step });
   tell(message);
   if (possible) return pause(patience);
   replayRefusal = message;
   return showControls();
+}
+
+function post(url, fields) {
+  const headers = JSON.parse(document.body.getAttribute("hx-headers"));
+  return fetchJson(url, { method: "POST", body: new URLSearchParams(fields), headers });
 }
 
 async function fetchJson(url, options) {
@@ -221,6 +249,14 @@ document.addEventListener("click", (event) => {
     dispatchEvent(new Event("resize")); // plots that were hidden have missed any change of width
   }
   if (event.target.id === "play") togglePlay();
+  if (event.target.id === "default-formula") {
+    document.querySelector("[name=member]").value = "";
+    choose("member", "");
+  }
+});
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.elt.id === "model-panel") detail.parameters.formula = shownFormula();
 });
 
 document.addEventListener("input", ({ target }) => {

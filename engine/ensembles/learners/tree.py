@@ -25,6 +25,7 @@ from engine.ensembles.trees.pruning import prune_tree
 from engine.ensembles.trees.routing import find_leaves, forks_of
 from engine.randomness import Stream
 from engine.settings import BASIC
+from engine.wording import readable
 
 MAX_DEPTH = 200
 

@@ -18,6 +18,7 @@ from evoweb.charts.schema_names import followed_schemas
 from evoweb.comparing.arms import describe
 from evoweb.comparing.views import batch
 from evoweb.experiments import replays, stored
+from evoweb.experiments.formula_choice import summary_of
 from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.scenes import revision_of
 from evoweb.experiments.views import polling
@@ -53,7 +54,7 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
     jobs = replays.schema_jobs(run) if is_owner else []
     active = any(counts[status] for status in ACTIVE)
     busy = active or any(job.is_active for job in jobs)
-    settings = stored_spec(run.spec)
+    settings, summary = stored_spec(run.spec), summary_of(run)
     return {
         "experiment": experiment,
         "status": overall_status(counts),
@@ -68,8 +69,9 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
         "runs": _runs_near(run) if counts.total() > 1 else [],
         "settings": settings,
         "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
-        "facts": facts(run.summary, run.seconds),
-        "remarks": [run.summary[key] for key in REMARKS if run.summary.get(key)],
+        "facts": facts(summary, run.seconds),
+        "summary": summary,
+        "remarks": [summary[key] for key in REMARKS if summary.get(key)],
         "can_extend": run.spec.get(settings.length_key) is not None
         and run.status not in (Status.CANCELLED, Status.FAILED),
         "offers_baseline": hasattr(settings, "baseline")
@@ -108,7 +110,10 @@ def _tabs(run: Run, result: Result) -> dict[str, Any]:
 
 def _state(run: Run, result: Result) -> dict[str, Any]:
     """What the page's script needs. The slider stops where no replay is needed."""
+    formulas = len(result.report.get("front", {}).get("formulas", {}).get("kinds", ()))
     return {
+        "formulas": formulas,
+        "formulaUrl": audience().is_owner and reverse("predictions:formula", args=[run.pk]),
         "revision": revision_of(run),
         "stepName": result.settings.step_name,
         "first": int(result.steps[0]),
