@@ -64,7 +64,8 @@ class NumberReader:
 
     def record(self, names: list[str], layout: dict[str, object]) -> Reading:
         """How these columns of numbers have been read."""
-        marks, blanks, any_text = {}, set(), []
+        marks, any_text = {}, []
+        blanks: set[str] = set()
         for name in names:
             column, read = self._read[name]
             marks[name] = self._convention(column, read.mark)

@@ -84,8 +84,8 @@ def download_model(
     return actions.model_download(readable(request, Run, id), format, formula)
 
 
-@router.put("/{id}/formula", response=Formula)
-def put_formula(request: HttpRequest, id: int, body: Formula) -> dict[str, Any]:
+@router.post("/{id}/formula", response=Formula)
+def post_formula(request: HttpRequest, id: int, body: Formula) -> dict[str, Any]:
     """Make a formula of the front the run's model. The reply names the one in use."""
     choose_formula(run := owned(request, Run, id), body.number)
     return {"number": actions.formula_used(run)}

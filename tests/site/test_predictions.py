@@ -80,11 +80,13 @@ def test_the_command_names_a_file_that_is_no_model(tmp_path):
 
 def test_the_page_offers_a_file_s_predictions_with_labels_as_text(owner_client, run):
     page = send(owner_client, f"/predictions/runs/{run}/file").text
-    assert "Download 3 predictions" in page and "<img" not in page
+    assert "Download 3 rows" in page and "<img" not in page
     download = owner_client.get(re.search(r'href="(.*?\.csv)"', page)[1])
     assert "new-rows-predictions.csv" in download["Content-Disposition"]
-    rows = csv.DictReader(io.StringIO(download.content.decode("utf-8-sig")))
-    assert [row["prediction"] for row in rows] == ["'" + FORMULA, MARKUP, MARKUP]
+    rows = list(csv.reader(io.StringIO(download.content.decode("utf-8-sig")), delimiter=";"))
+    assert [";".join(row[:3]) for row in rows] == NEW.decode().splitlines()
+    assert [row[3] for row in rows] == ["prediction", "'" + FORMULA, MARKUP, MARKUP]
+    assert rows[1][4:] == ["0,0", "1,0"]  # in the file's own decimal mark
 
 
 def test_only_a_run_s_latest_predictions_are_held(owner_client, run):
