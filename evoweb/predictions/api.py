@@ -27,7 +27,9 @@ class RowsIn(Schema):
 class Formula(Schema):
     model_config = {"extra": "forbid"}
 
-    number: StrictInt | None = Field(description="On the front, from 1; null for the default.")
+    number: StrictInt | None = Field(
+        None, description="On the front, from 1; null for the default."
+    )
 
 
 class PredictionsOut(Schema):

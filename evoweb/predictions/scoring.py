@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, TextIO, cast
 
 import numpy as np
 import pandas as pd
@@ -103,7 +103,7 @@ def _as_written(cells: Cells) -> tuple[list[str], list[Column], np.ndarray]:
     grid, names = cells.written, list(cells.columns)
     if grid is None:
         return names, list(cells.columns.values()), cells.lines
-    header = cells.layout["header"]
+    header = cast(int, cells.layout["header"])
     first = int(np.searchsorted(grid.lines, header, "right"))
     if header:
         written = grid.rows(np.array([first - 1]))[0]
