@@ -5,7 +5,8 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from evoweb.charts.chart import Data
-from evoweb.charts.export import csv_pieces, latex_pieces
+from evoweb.charts.export import csv_pieces
+from evoweb.charts.latex import latex_pieces
 
 TYPES = {"csv": "text/csv", "tex": "application/x-tex"}
 

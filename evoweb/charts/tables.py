@@ -11,6 +11,14 @@ from evoweb.charts.drawing import number, plain, shortened
 MAX_ROWS = 50
 
 
+class Written(str):
+    """A number that is already formatted, or words in its place. It is aligned as numbers are."""
+
+
+def holds_numbers(column: np.ndarray) -> bool:
+    return column.dtype.kind in "iuf" or (len(column) > 0 and isinstance(column[0], Written))
+
+
 def table(
     data: Data, headings: dict[str, str], note: str = "", shares: Iterable[str] = (), **meta: Any
 ) -> Figure:
@@ -22,7 +30,7 @@ def table(
             list(map(percent if name in in_percent else _cell, column))
             for name, column in shown.items()
         ],
-        "align": ["right" if column.dtype.kind in "iuf" else "left" for column in shown.values()],
+        "align": ["right" if holds_numbers(column) else "left" for column in shown.values()],
     }
     header = {"values": [plain(headings[name]) for name in shown]}
     trace = {"type": "table", "header": header, "cells": cells}

@@ -2,6 +2,7 @@
 
 import html
 
+from engine.latex import latex_text
 from engine.models.formula.expression import Expression, Input
 from engine.models.formula.printing import (
     ATOM,
@@ -29,14 +30,6 @@ class Text(Printer):
         return name if name.isidentifier() else f"`{name}`"
 
 
-_LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | dict.fromkeys(map(chr, range(32)), " ")
-)
-
-
 class Latex(Printer):
     times, power, brackets = r" \cdot ", "{{{}}}^{{{}}}", r"\left({}\right)"
     templates = {
@@ -61,7 +54,7 @@ class Latex(Printer):
         return rf"{mantissa} \times 10^{{{int(exponent)}}}", PRODUCT
 
     def text(self, words: str) -> str:
-        return rf"\text{{{words.translate(_LATEX_ESCAPES)}}}"
+        return rf"\text{{{latex_text(words)}}}"
 
     def variable(self, source: Input) -> str:
         name, category = source.words(self.encoding)
