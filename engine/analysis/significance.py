@@ -125,7 +125,7 @@ def holm(p: np.ndarray, family: int) -> np.ndarray:
 
 def holm_level(adjusted: np.ndarray, family: int) -> float:
     """The level at which Holm's procedure stopped: it accepts a difference just where p is less."""
-    return ALPHA / max(1, family - np.count_nonzero(adjusted < ALPHA))
+    return ALPHA / max(1, family - int(np.count_nonzero(adjusted < ALPHA)))
 
 
 def pairs_needed(family: int) -> int:

@@ -161,6 +161,7 @@ class Holdout(ByColumn):
         if table.test is not None:
             test = np.arange(len(table.test.frame))
             note = f"The test error comes from the {len(test):,} rows of the separate test table."
+            note = f"{note} {table.unknown_test_labels()[1]}".rstrip()
             return Plan([Split(rows, test, separate=True)], note, groups, copies)
         if self.order is not None:
             held = self._blocks(table, np.array([1 - self.test_fraction])) == 1

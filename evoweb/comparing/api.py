@@ -11,9 +11,9 @@ from pydantic import Field
 from engine.records import json_safe
 from evoweb.charts.chart import Data
 from evoweb.comparing.choosing import file_of, panel_for, view_of
-from evoweb.comparing.conclusion import caveats, conclusion
+from evoweb.comparing.conclusion import against_baseline, caveats, conclusion
 from evoweb.comparing.panels import PANELS, available
-from evoweb.comparing.tables import arm_row, in_order
+from evoweb.comparing.tables import arm_row
 from evoweb.comparing.view import CHOICES
 
 MAX_VALUES = 5_000_000  # JSON is built in memory, while a file is streamed
@@ -43,6 +43,8 @@ class Looking(Selection):
 
 class ComparisonOut(Schema):
     conclusion: str
+    baseline: str = Field(description="How the arms do against hill climbing, if it was added.")
+    replicates_needed: int = Field(description="For each arm, if they are too few to tell; else 0.")
     caveats: list[str]
     measure: str
     measures: list[str]
@@ -59,11 +61,14 @@ def get_comparison(request: HttpRequest, selection: Query[Selection]) -> Any:
     view = view_of(request)
     comparison = view.comparison
     arms = [
-        {"id": arm.id, "values": arm.values} | arm_row(comparison, arm)
-        for arm in in_order(comparison)
+        {"id": arm.id, "values": arm.values, "is_baseline": arm.is_baseline}
+        | arm_row(comparison, arm)
+        for arm in comparison.in_order
     ]
     return {
         "conclusion": conclusion(comparison),
+        "baseline": against_baseline(comparison),
+        "replicates_needed": comparison.tests.replicates_needed,
         "caveats": caveats(comparison),
         "measure": comparison.measure_name,
         "measures": list(comparison.values),

@@ -95,12 +95,24 @@ class Arm:
         test = self.experiment.test_dataset_id
         return json.dumps([self.table, test, self.spec.get("problem")], default=str, sort_keys=True)
 
+    @property
+    def is_baseline(self) -> bool:
+        return self.runs[0].is_baseline
+
+    def stated(self, key: str) -> Any:
+        """What its runs' summaries agree on, such as the task. None until one has started."""
+        return self.started[0].summary.get(key) if self.started else None
+
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The spec by dotted key, with the table's name and without the seed."""
         name = self.values.get(TABLE_KEY) or self.experiment.dataset
         table = {TABLE_KEY: str(name)} if name else {}
         return table | {key: value for key, value in flat(self.spec) if key != "seed"}
+
+
+def is_subject_key(key: str) -> bool:
+    return key.partition(".")[0] in (TABLE_KEY, "problem")
 
 
 def as_text(value: Any) -> str:

@@ -37,8 +37,12 @@ def view_of(request: HttpRequest, what: Chosen | None = None) -> View:
 def file_of(view: View, name: str, form: str) -> StreamingHttpResponse:
     panel = panel_for(view, name)
     data = panel.data(view)
-    headings = [panel.heading(key) for key in data] if isinstance(panel, Table) else None
-    return as_download(data, f"comparison-{name}", form, headings)
+    if form != "tex":
+        return as_download(panel.for_csv(data), f"comparison-{name}", form)
+    if not isinstance(panel, Table):
+        return as_download(panel.for_reading(data, view), f"comparison-{name}", form)
+    shown, headings = panel.as_shown(data, view)
+    return as_download(shown, f"comparison-{name}", form, list(headings.values()))
 
 
 def panel_for(view: View, name: str) -> Panel:

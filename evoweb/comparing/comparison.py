@@ -1,5 +1,6 @@
 """A comparison of some arms by one measure, whether of stored runs or of a notebook's."""
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -10,9 +11,17 @@ from cachetools import LRUCache
 
 from engine.errors import InputError
 from engine.settings import suggest
-from evoweb.comparing.arms import Arm, ColumnReader, Row, describe
-from evoweb.comparing.contests import Contest, Judge
-from evoweb.comparing.measures import MEASURES, default_measure, values_by_measure
+from evoweb.comparing.arms import Arm, ColumnReader, Row, describe, is_subject_key
+from evoweb.comparing.contests import Family, Judge
+from evoweb.comparing.measures import (
+    MEASURES,
+    TO_SOLVE,
+    Measure,
+    default_measure,
+    meaning_for,
+    measure_for,
+    values_by_measure,
+)
 from evoweb.experiments.keys import SECONDS, TABLE_KEY
 
 MAX_KEPT = 24  # figures of one comparison
@@ -28,10 +37,12 @@ class Comparison:
         self.values = values_by_measure(
             [run for arm in self.arms for run in arm.ended], read_columns
         )
-        self.measure_name = measure or default_measure(self.arms, self.values)
-        self.measure = MEASURES[self.measure_name]
-        values = self.values.get(self.measure_name, {})
-        self.judge = Judge(self.measure_name, self.measure.lower_is_better, values)
+        # Baselines stand beside the other arms. Alone, they are arms like any other.
+        self.contenders = [arm for arm in arms if not arm.is_baseline] or arms
+        self.baselines = [arm for arm in arms if arm.is_baseline and self.contenders is not arms]
+        self.measure_name = measure or default_measure(self.contenders, self.values)
+        self.measure = self.measure_of(arms)
+        self.judge = Judge(self.measure_name, self.values.get(self.measure_name, {}))
         self._kept: LRUCache[object, Any] = LRUCache(MAX_KEPT)
         self._lock = threading.RLock()
 
@@ -41,39 +52,76 @@ class Comparison:
                 self._kept[key] = make()
             return self._kept[key]
 
+    def measure_of(self, arms: list[Arm]) -> Measure:
+        return measure_for(self.measure_name, arms)
+
+    def contending(self, arms: list[Arm]) -> list[Arm]:
+        return [arm for arm in arms if not (self.baselines and arm.is_baseline)]
+
     @cached_property
-    def groups(self) -> dict[str, list[Arm]]:
-        """Scores on different problems do not compare, unless nothing else differs."""
-        by_subject: dict[str, list[Arm]] = {}
+    def alike(self) -> dict[str, list[Arm]]:
+        """By name, the arms whose results are on one problem or table, and in the same units."""
+        by_subject: dict[str, dict[str, list[Arm]]] = {}
         for arm in self.arms:
-            by_subject.setdefault(arm.subject, []).append(arm)
-        if len(by_subject) in (1, len(self.arms)):
-            return {"": self.arms}
-        subjects = [arms[0] for arms in by_subject.values()]
+            meanings = by_subject.setdefault(arm.subject, {})
+            meaning = meaning_for(self.measure_name, arm) or next(iter(meanings), "")
+            meanings.setdefault(meaning, []).append(arm)
+        subjects = [next(iter(meanings.values()))[0] for meanings in by_subject.values()]
         keys = [key for key in differing(subjects) if is_subject_key(key)]
         named: dict[str, list[Arm]] = {}
-        for arms in by_subject.values():
-            name = _subject_name(arms[0], keys)
-            named[f"{name} ({len(named) + 1})" if name in named else name] = arms
+        for meanings in by_subject.values():
+            for meaning, arms in meanings.items():
+                name = _subject_name(arms[0], keys) + f", {meaning}" * (len(meanings) > 1)
+                named[f"{name} ({len(named) + 1})" if name in named else name] = arms
         return named
 
     @cached_property
-    def mixes_subjects(self) -> bool:
-        return len(self.groups) == 1 and len({arm.subject for arm in self.arms}) > 1
+    def has_no_rivals(self) -> bool:
+        """Whether there are several arms, and no two that can be compared."""
+        sizes = [len(self.contending(arms)) for arms in self.alike.values()]
+        return len(self.contenders) > 1 and max(sizes) == 1
 
     @cached_property
-    def mixes_problems(self) -> bool:
-        """Not just other sizes of one problem, or other tables: no test would mean anything."""
-        return self.mixes_subjects and "problem.name" in self.differing_keys
+    def groups(self) -> dict[str, list[Arm]]:
+        """The arms that share a chart: those that are alike, or all if that leaves each alone."""
+        scales = {self.measure_of(arms) for arms in self.alike.values()}
+        is_one = len(self.alike) == 1 or (self.has_no_rivals and len(scales) == 1)
+        return {"": self.arms} if is_one else self.alike
 
     @cached_property
-    def rankings(self) -> dict[str, list[Arm]]:
-        return {name: self.judge.ranked(arms) for name, arms in self.groups.items()}
+    def rankings(self) -> list[list[Arm]]:
+        """For each set of arms that are alike, those with results, best first."""
+        return [self.judge.ranked(self.contending(arms)) for arms in self.alike.values()]
 
     @cached_property
-    def tests(self) -> tuple[list[Contest], int]:
-        """The contests, and the number of comparisons that they are corrected for."""
-        return self.judge.contests([] if self.mixes_problems else list(self.rankings.values()))
+    def in_order(self) -> list[Arm]:
+        """Problem by problem: the best first, then arms without results, and baselines last."""
+        return [
+            arm
+            for ranked, every in zip(self.rankings, self.alike.values(), strict=True)
+            for arm in dict.fromkeys([*ranked, *self.contending(every), *every])
+        ]
+
+    @cached_property
+    def tests(self) -> Family:
+        return self.judge.within(self.rankings)
+
+    @cached_property
+    def baseline_tests(self) -> Family:
+        """Corrected apart, so that adding a baseline changes nothing among the other arms."""
+        pairs = [
+            (arm, baseline)
+            for ranked, every in zip(self.rankings, self.alike.values(), strict=True)
+            for baseline in every
+            if self.baselines and baseline.is_baseline and self.judge.scored(baseline)
+            for arm in ranked
+            if _stands_beside(baseline, arm)
+        ]
+        return self.judge.between(pairs, len(pairs))
+
+    @cached_property
+    def some_solved(self) -> bool:
+        return any(map(math.isfinite, self.values.get(TO_SOLVE, {}).values()))
 
     @cached_property
     def differing_keys(self) -> list[str]:
@@ -82,7 +130,7 @@ class Comparison:
     @cached_property
     def swept_keys(self) -> list[str]:
         """Those that every arm has, and that vary."""
-        swept = [arm.values for arm in self.arms if not arm.runs[0].is_baseline]
+        swept = [arm.values for arm in self.arms if not arm.is_baseline]
         shared = (key for key in swept[0] if all(key in arm for arm in swept)) if swept else ()
         return [key for key in shared if any(arm[key] != swept[0][key] for arm in swept)]
 
@@ -95,8 +143,10 @@ class Comparison:
         return list({name: None for _, found in histories for name in found if name != SECONDS})
 
 
-def is_subject_key(key: str) -> bool:
-    return key.partition(".")[0] in (TABLE_KEY, "problem")
+def _stands_beside(baseline: Arm, arm: Arm) -> bool:
+    """A baseline holds the swept values that it shares with its arms, such as their budget."""
+    same = all(arm.values.get(key) == value for key, value in baseline.values.items())
+    return same and baseline.experiment is arm.experiment
 
 
 def differing(arms: list[Arm]) -> list[str]:

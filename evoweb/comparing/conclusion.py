@@ -3,19 +3,34 @@
 import math
 from collections import Counter
 
-import numpy as np
-
-from engine.analysis.significance import ALPHA, pairs_needed
-from evoweb.charts.drawing import number
-from evoweb.comparing.arms import Arm, describe
-from evoweb.comparing.comparison import Comparison, is_subject_key
-from evoweb.comparing.contests import Contest
-from evoweb.comparing.measures import TO_SOLVE
+from engine.analysis.significance import ALPHA
+from evoweb.charts.best_point import best_point
+from evoweb.comparing.arms import Arm, describe, is_subject_key
+from evoweb.comparing.comparison import Comparison
+from evoweb.comparing.contests import RESPLIT_MEASURES, Contest, scored_rows
+from evoweb.comparing.measures import TO_SOLVE, quantiles
 
 
 def conclusion(comparison: Comparison) -> str:
-    sentence = _sentence(comparison)
-    if all(run.has_ended for run in comparison.runs) or not comparison.judge.values:
+    return _as_it_stands(_sentence(comparison), comparison, comparison.contenders)
+
+
+def against_baseline(comparison: Comparison) -> str:
+    """Empty if there is no baseline."""
+    if not comparison.baselines:
+        return ""
+    return _as_it_stands(_baseline_sentence(comparison), comparison, comparison.arms)
+
+
+def replicates_lacking(comparison: Comparison, arms: list[Arm]) -> int:
+    """How many more these arms need before any difference can show. Waiting runs count."""
+    known = comparison.judge.values
+    counts = [sum(run.pk in known or not run.has_ended for run in arm.runs) for arm in arms]
+    return max(0, comparison.tests.replicates_needed - min(filter(None, counts), default=10**9))
+
+
+def _as_it_stands(sentence: str, comparison: Comparison, arms: list[Arm]) -> str:
+    if all(run.has_ended for arm in arms for run in arm.runs) or not comparison.judge.values:
         return sentence[0].upper() + sentence[1:]
     return f"So far, {sentence}"
 
@@ -40,14 +55,30 @@ def caveats(comparison: Comparison) -> list[str]:
             notes.append(f"{_runs(len(stopped))} {status}: {parts}.")
     if blank := sum(run.status == "finished" and run.pk not in known for run in ended):
         notes.append(f"{_runs(blank)} finished with no {measure}: left out.")
-    if comparison.measure_name == TO_SOLVE:
-        unsolved = sum(run.pk in known and not run.summary["solved"] for run in ended)
-        if unsolved:
-            counted = f"ranked last, at {number(max(known.values()))} evaluations"
-            notes.append(f"{_runs(unsolved)} never solved it: {counted}.")
-    if comparison.mixes_subjects and not comparison.mixes_problems:
-        notes.append("These arms work on different problems, so their scores may not compare.")
-    return notes
+    if unsolved := sum(map(math.isinf, known.values())):
+        notes.append(f"{_runs(unsolved)} never solved it: ranked last.")
+    return notes + _same_rows(comparison) + _best_run(comparison)
+
+
+def _same_rows(comparison: Comparison) -> list[str]:
+    rivals = [ranked for ranked in comparison.rankings if len(ranked) > 1]
+    if comparison.measure_name not in RESPLIT_MEASURES or not rivals:
+        return []
+    if any(len({frozenset(scored_rows(arm)) for arm in ranked}) > 1 for ranked in rivals):
+        return []
+    where = " on one table" * (len(comparison.alike) > 1)
+    how = ", replicate by replicate" * (len(scored_rows(rivals[0][0])) > 1)
+    return [f"The arms{where} were scored on the same test rows{how}."]
+
+
+def _best_run(comparison: Comparison) -> list[str]:
+    """The answer to a formula, which a median does not give."""
+    known = comparison.values.get("best_value", {})
+    runs = [run for arm in comparison.contenders for run in arm.ended if run.pk in known]
+    if len(comparison.alike) > 1 or not runs:
+        return []
+    best = max(runs, key=lambda run: run.summary["best_fitness"])
+    return [f"The best of all runs: {point}." for point in [best_point(best.summary)] if point]
 
 
 def p_text(p: float) -> str:
@@ -61,75 +92,115 @@ def _runs(count: int) -> str:
 
 
 def _sentence(comparison: Comparison) -> str:
-    (contests, family), measure = comparison.tests, comparison.measure.in_sentence
-    ranked = [arm for arms in comparison.rankings.values() for arm in arms]
+    contests, measure = comparison.tests.contests, comparison.measure.in_sentence
+    ranked = [arm for arms in comparison.rankings for arm in arms]
+    if comparison.has_no_rivals:
+        if len({arm.subject for arm in comparison.contenders}) == len(comparison.contenders):
+            return "each arm works on a problem of its own, so none is tested against another."
+        return f"{measure} means something else in each arm, so none is tested against another."
     if not ranked:
         return (
             f"no run has ended with a value for {measure}."
             if comparison.values
             else "no run has ended."
         )
-    if len(comparison.arms) == 1:
+    if all(math.isinf(comparison.judge.sample(arm).min()) for arm in ranked):
+        return "no run solved the problem."
+    if len(comparison.contenders) == 1:
         return _one_arm(comparison, ranked[0])
-    if comparison.mixes_problems:
-        return "each arm works on a problem of its own, so none is tested against another."
     if not contests:
         return "there are too few results to tell: no two arms have any to compare."
-    if min(contest.difference.least_p for contest in contests) * family >= ALPHA:
-        needed = pairs_needed(family)
+    if needed := comparison.tests.replicates_needed:
+        if not replicates_lacking(comparison, comparison.contenders):
+            return f"too few runs have ended to tell: each arm needs {needed}, with the same seeds."
         return f"the runs are too few to tell: give each arm at least {needed} replicates."
-    if len(comparison.groups) > 1:
+    if sum(map(bool, comparison.rankings)) > 1:
         return _over_subjects(comparison, contests)
     if len(ranked) == 2:
-        return _two_arms(comparison, contests[0])
-    return _many_arms(comparison, ranked, contests)
+        return _two_arms(contests[0])
+    return _many_arms(ranked, contests)
+
+
+def _baseline_sentence(comparison: Comparison) -> str:
+    tests, measure = comparison.baseline_tests, comparison.measure.in_sentence
+    if not tests.contests or tests.has_too_few_runs:
+        more = f": it takes {tests.replicates_needed} replicates of each" * bool(tests.contests)
+        return f"the runs are too few to tell how the arms do against hill climbing{more}."
+    if tests.size == 1:
+        return _two_arms(tests.contests[0])
+    better = [each.first for each in tests.contests if each.winner is each.first]
+    worse = [each.first for each in tests.contests if each.winner is each.second]
+    level = [each.first for each in tests.contests if not each.winner]
+    verdicts = {"better": better, "worse": worse, "not shown to differ": level}
+    parts = [
+        f"“{arms[0].label}” is {verdict}" if len(arms) == 1 else f"{len(arms):,} arms are {verdict}"
+        for verdict, arms in verdicts.items()
+        if arms
+    ]
+    if untested := tests.size - len(tests.contests):
+        parts.append(f"{untested:,} more were not tested")
+    return f"against hill climbing, in {measure}, {'; '.join(parts)} (after Holm's correction)."
 
 
 def _one_arm(comparison: Comparison, arm: Arm) -> str:
-    sample = comparison.judge.sample(arm)
-    low, median, high = map(number, np.quantile(sample, [0.25, 0.5, 0.75]))
+    sample, measure = comparison.judge.sample(arm), comparison.measure
+    quartiles = quantiles(sample, [0.25, 0.5, 0.75])
+    low, median, high = map(measure.text, quartiles)
+    if comparison.measure_name == TO_SOLVE and math.isinf(quartiles[2]):
+        middle = f", and the median is {median} evaluations" * math.isfinite(quartiles[1])
+        return f"{sum(sample < math.inf):,} of {_runs(len(sample))} solved the problem{middle}."
     return (
-        f"over {_runs(len(sample))}, the median {comparison.measure.in_sentence} is {median}, "
+        f"over {_runs(len(sample))}, the median {measure.in_sentence} is {median}, "
         f"and the middle half lie from {low} to {high}."
     )
 
 
-def _two_arms(comparison: Comparison, contest: Contest) -> str:
-    found, measure = contest.difference, comparison.measure.in_sentence
-    winner = comparison.judge.winner(contest)
-    sign = -1 if winner and comparison.measure.lower_is_better else 1
+def _two_arms(contest: Contest) -> str:
+    found, measure, winner = contest.difference, contest.measure, contest.winner
+    sign = -1 if winner and measure.lower_is_better else 1
     sign *= -1 if winner is contest.second else 1
-    ends = sorted([sign * found.low, sign * found.high])
-    interval = "" if math.isnan(found.low) else f"95% interval {' to '.join(map(_signed, ends))}; "
+    ends = " to ".join(map(measure.gap_text, sorted([sign * found.low, sign * found.high])))
+    points = " percentage points" * measure.is_share
+    interval = "" if math.isnan(found.low) else f"95% interval {ends}{points * (not winner)}; "
     grounds = f"({interval}{p_text(contest.adjusted_p)}, {found.test} test, {contest.sample})"
     if winner is None:
         return (
-            f"these runs show no difference in {measure} between “{contest.first.label}” and "
-            f"“{contest.second.label}” {grounds}."
+            f"these runs show no difference in {measure.in_sentence} between "
+            f"“{contest.first.label}” and “{contest.second.label}” {grounds}."
         )
     loser = contest.second if winner is contest.first else contest.first
-    way = "lower" if comparison.measure.lower_is_better else "higher"
-    by = f" by about {number(abs(found.estimate))}" if found.estimate else ""
-    return f"“{winner.label}” beats “{loser.label}”, with {measure} {way}{by} {grounds}."
+    way, other_way = ("lower", "higher")[:: 1 if measure.lower_is_better else -1]
+    by = f"by about {measure.gap_text(abs(found.estimate))}{points}"
+    if contest.shares and not interval:  # ties or unsolved runs leave the size unknown
+        won, lost = contest.shares[::-sign]
+        by = f"in {won:.0%} of the pairs of runs and {other_way} in {lost:.0%}"
+    return (
+        f"“{winner.label}” beats “{loser.label}”, with {measure.in_sentence} {way} {by} {grounds}."
+    )
 
 
-def _signed(value: float) -> str:
-    return number(value + 0.0)  # never -0
+def _champion(ranked: list[Arm], contests: list[Contest]) -> Arm | None:
+    """The arm that beats all the others. Paired runs can make it one without the best median."""
+    wins = Counter(contest.winner for contest in contests)
+    return next((arm for arm in ranked if wins[arm] == len(ranked) - 1 > 0), None)
 
 
-def _many_arms(comparison: Comparison, ranked: list[Arm], contests: list[Contest]) -> str:
-    leader, measure, others = ranked[0], comparison.measure.in_sentence, len(ranked) - 1
-    own = [contest for contest in contests if contest.first is leader]
-    won = [contest for contest in own if comparison.judge.winner(contest) is leader]
-    if not won:
+def _many_arms(ranked: list[Arm], contests: list[Contest]) -> str:
+    leader, others = _champion(ranked, contests) or ranked[0], len(ranked) - 1
+    measure = contests[0].measure.in_sentence
+    own = [contest for contest in contests if leader in (contest.first, contest.second)]
+    won = [contest for contest in own if contest.winner is leader]
+    if not won or len(won) < sum(contest.is_decided for contest in own):
         if decided := sum(contest.is_decided for contest in contests):
             return f"no arm is clearly the best in {measure}, though {decided} of the pairs differ."
+        if len(contests) < math.comb(len(ranked), 2):
+            return f"these runs do not show that the leading arm beats another in {measure}."
         return f"these runs show no difference in {measure} between the {len(ranked):,} arms."
     worst = p_text(max(contest.adjusted_p for contest in won)).replace("=", "≤")
     grounds = f"({worst} after Holm's correction)"
     if len(won) == others:
         return f"“{leader.label}” beats each of the other {others:,} arms in {measure} {grounds}."
-    rivals = [contest.second.label for contest in own if contest not in won]
+    rivals = [contest.second.label for contest in own if not contest.is_decided]
     level = f"“{rivals[0]}”" if len(rivals) == 1 else f"{len(rivals):,} of them"
     tail = f", but cannot be told apart from {level}" if rivals else ""
     among = f"the other {others:,}" if len(own) == others else f"the next {len(own):,}"
@@ -139,13 +210,14 @@ def _many_arms(comparison: Comparison, ranked: list[Arm], contests: list[Contest
 
 
 def _over_subjects(comparison: Comparison, contests: list[Contest]) -> str:
-    beaten = Counter(comparison.judge.winner(contest) for contest in contests)
-    winners = Counter(
-        _without_subject(ranked[0])
-        for ranked in comparison.rankings.values()
-        if len(ranked) > 1 and beaten[ranked[0]] == len(ranked) - 1
-    )
-    total, measure = len(comparison.groups), comparison.measure.in_sentence
+    rankings = [ranked for ranked in comparison.rankings if len(ranked) > 1]
+    champions = (_champion(ranked, contests) for ranked in rankings)
+    winners = Counter(_without_subject(arm) for arm in champions if arm)
+    total, measure = len(rankings), comparison.measure.in_sentence
+    if total == 1:  # the arms on other problems have no rival
+        arms = rankings[0]
+        sentence = _two_arms(contests[0]) if len(arms) == 2 else _many_arms(arms, contests)
+        return f"among the only {len(arms):,} arms that can be compared, {sentence}"
     if not winners:
         return f"on none of the {total:,} problems is one arm clearly the best in {measure}."
     parts = [f"“{label}” is the best on {count:,}" for label, count in winners.most_common(4)]

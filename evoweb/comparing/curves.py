@@ -11,7 +11,8 @@ from evoweb.charts.chart import Data, Figure
 from evoweb.charts.evolution.price import EQUATION, TERMS
 from evoweb.charts.evolution.schemas import BOUND
 from evoweb.comparing.arms import Arm, Row
-from evoweb.comparing.view import BEST_SO_FAR, Panel, View
+from evoweb.comparing.measures import MEASURES, measure_for
+from evoweb.comparing.view import BEST_SO_FAR, BEST_VALUE_SO_FAR, Panel, View
 from evoweb.experiments.keys import SECONDS
 
 MAX_CELLS = 8_000_000  # runs x points, of one arm's curves
@@ -69,15 +70,18 @@ def _grid(view: View) -> np.ndarray:
 def _lines(view: View, arm: Arm, runs: list[Row]) -> Iterator[tuple[Row, np.ndarray, np.ndarray]]:
     curve = view.choice("curve")
     x = {"step": arm.step_name, "seconds": SECONDS}.get(view.choice("against"), "evaluations")
-    y = "best_fitness" if curve == BEST_SO_FAR else curve
+    y = {BEST_SO_FAR: "best_fitness", BEST_VALUE_SO_FAR: "best_value"}.get(curve, curve)
+    better = np.fmin if y != curve and measure_for(y, [arm]).lower_is_better else np.fmax
     for run, found in view.comparison.read_columns(runs, [x, y]):
         if x in found and y in found:
-            yield run, found[x], np.fmax.accumulate(found[y]) if curve == BEST_SO_FAR else found[y]
+            yield run, found[x], found[y] if y == curve else better.accumulate(found[y])
 
 
-def _axes(view: View) -> tuple[str, str]:
+def _axes(view: View) -> tuple[str, dict[str, Any]]:
     x, y = (view.options(name)[view.choice(name)] for name in ("against", "curve"))
-    return x, y
+    if (curve := view.choice("curve")) in MEASURES and MEASURES[curve].is_share:
+        return x, measure_for(curve, view.group).axis
+    return x, d.axis(y, hoverformat=".4g")
 
 
 class HistoryPanel(Panel):
@@ -123,7 +127,7 @@ class MedianCurves(HistoryPanel):
                 d.thinned(own["median"]),
             )
             line["customdata"] = np.column_stack([own["runs"], own["carried_forward"]])[drawn]
-            line["hovertemplate"] = "%{y:.4g} (%{customdata[0]} runs, %{customdata[1]} ended)"
+            line["hovertemplate"] = "%{y} (%{customdata[0]} runs, %{customdata[1]} ended)"
             group = {"legendgroup": str(len(traces))}
             traces += [d.band(own["x"], *band, looks[label]["color"]) | group, line | group]
         if not traces:

@@ -73,7 +73,9 @@ class ResultComparison:
     def _repr_html_(self) -> str:
         import pandas as pd
 
-        arms = pd.DataFrame(self.data("arms")).drop(columns=["failed", "cancelled"])
+        panel, view = self._look_at("arms", {})
+        shown = panel.for_reading(panel.data(view), view)
+        arms = pd.DataFrame(shown).drop(columns=["failed", "cancelled"])
         charts = f"<p>Charts: {', '.join(self.available)}.</p>"
         return f"<p>{html.escape(repr(self))}</p>{arms.to_html(index=False)}{charts}"
 

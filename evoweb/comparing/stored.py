@@ -15,6 +15,7 @@ from evoweb.charts.drawing import shortened
 from evoweb.comparing.arms import MAX_VALUE_LENGTH, Arm, Row, describe
 from evoweb.comparing.comparison import Comparison
 from evoweb.experiments.history import read_columns
+from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs.models import ACTIVE
 
@@ -102,10 +103,20 @@ def load_arms(chosen: Chosen) -> list[Arm]:
     by_id = {arm.id: arm for arm in arms.values()}
     firsts = Run.objects.filter(pk__in=by_id).values_list("pk", "experiment", "spec", "dataset")
     for pk, experiment_id, spec, table in firsts:
-        by_id[pk].spec, by_id[pk].table = spec, table or experiments[experiment_id].dataset_id
+        by_id[pk].spec, by_id[pk].table = (
+            spec,
+            table or _table_of(by_id[pk], experiments[experiment_id]),
+        )
     found = [arm for arm in arms.values() if arm.spec]  # the others have just been deleted
     _label(found, several=len(experiments) > 1)
     return found
+
+
+def _table_of(arm: Arm, experiment: Experiment) -> object:
+    """Of an arm whose runs name none. Two tables that were deleted are not thereby the same."""
+    if TABLE_KEY in arm.values or (experiment.table_count and experiment.lost_its_table):
+        return experiment.pk, arm.values.get(TABLE_KEY)
+    return experiment.dataset_id
 
 
 def _key(run: Row | Run) -> tuple[UUID, bool, str]:
@@ -115,7 +126,7 @@ def _key(run: Row | Run) -> tuple[UUID, bool, str]:
 def _label(arms: list[Arm], several: bool) -> None:
     seen: Counter[str] = Counter()
     for arm in arms:
-        own = "hill climbing" if arm.runs[0].is_baseline else describe(arm.values)
+        own = ", ".join(filter(None, ["hill climbing" * arm.is_baseline, describe(arm.values)]))
         name = shortened(arm.experiment.name, MAX_VALUE_LENGTH) if several or not own else ""
         seed = f"seed {arm.runs[0].seed}" if arm.alone else ""
         label = ", ".join(filter(None, [name, own, seed]))

@@ -1,5 +1,6 @@
 """The tables of a comparison. A page shows their first rows, and a file has them all."""
 
+from itertools import chain, repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,8 +10,9 @@ from evoweb.charts import tables
 from evoweb.charts.chart import Data, Figure
 from evoweb.comparing.arms import Arm, as_text
 from evoweb.comparing.comparison import Comparison
-from evoweb.comparing.measures import MEASURES, TO_SOLVE
-from evoweb.comparing.view import Panel, View
+from evoweb.comparing.contests import Contest, Family
+from evoweb.comparing.measures import MEASURES, TO_SOLVE, Measure, measure_for, quantiles
+from evoweb.comparing.view import Panel, View, measures_in, written
 
 MAX_SHOWN = 200
 
@@ -36,19 +38,22 @@ class Table(Panel):
     def note(self, view: View) -> str:
         return ""
 
+    def as_shown(self, data: Data, view: View) -> tuple[Data, dict[str, str]]:
+        """The cells and the headings. A measure that all rows share moves into a heading."""
+        shown, headings = self.for_reading(data, view), {name: self.heading(name) for name in data}
+        if len(measures := set(measures_in(data, view))) == 1:
+            del shown["measure"], headings["measure"]
+            headings |= self.naming(measures.pop())
+        return shown, headings
+
+    def naming(self, measure: Measure) -> dict[str, str]:
+        return {}
+
     def draw(self, data: Data, view: View) -> Figure:
         count = len(next(iter(data.values())))
         first = {name: column[:MAX_SHOWN] for name, column in data.items()}
         cut = f" The first {MAX_SHOWN} of {count:,} rows; the files have all." * (count > MAX_SHOWN)
-        return tables.table(
-            first, {name: self.heading(name) for name in data}, self.note(view) + cut
-        )
-
-
-def in_order(comparison: Comparison) -> list[Arm]:
-    """Problem by problem, best first, and then the arms without results."""
-    both = zip(comparison.rankings.values(), comparison.groups.values(), strict=True)
-    return [arm for ranked, every in both for arm in dict.fromkeys([*ranked, *every])]
+        return tables.table(*self.as_shown(first, view), self.note(view) + cut)
 
 
 def arm_row(comparison: Comparison, arm: Arm) -> dict[str, Any]:
@@ -56,27 +61,38 @@ def arm_row(comparison: Comparison, arm: Arm) -> dict[str, Any]:
     row: dict[str, Any] = {"arm": arm.label, "runs": len(arm.runs), "counted": len(sample)}
     row |= {"failed": arm.counts["failed"], "cancelled": arm.counts["cancelled"]}
     names = ["lower_quartile", "median", "upper_quartile", "mean"]
-    middle = [*np.quantile(sample, [0.25, 0.5, 0.75]), sample.mean()] if len(sample) else []
+    middle = [*quantiles(sample, [0.25, 0.5, 0.75]), sample.mean()] if len(sample) else []
     row |= dict.fromkeys(names) | dict(zip(names, map(float, middle), strict=False))
-    spent = comparison.values.get(TO_SOLVE, {})
+    spent = comparison.values[TO_SOLVE] if comparison.some_solved else {}
     if runs := [run for run in arm.ended if run.pk in spent]:
         solved = np.array([run.summary["solved"] for run in runs])
         effort = np.array([min(spent[run.pk], run.summary["evaluations"]) for run in runs])
         row["success_rate"] = float(solved.mean())
         row["expected_running_time"] = expected_running_time(effort, solved)
-    return row
+    return row | {"measure": comparison.measure_of([arm]).label}
 
 
 class Arms(Table):
     title = "Arms"
-    reading = "Each arm's results by the chosen measure, best first."
+    reading = (
+        "Each arm's results by the chosen measure, in the order of their medians on each problem."
+    )
     headings = {"expected_running_time": "ERT"}
+    measured = ("lower_quartile", "median", "upper_quartile", "mean", "expected_running_time")
+
+    def naming(self, measure: Measure) -> dict[str, str]:
+        return {"median": f"Median {measure.in_sentence}"}
+
+    def for_reading(self, data: Data, view: View) -> Data:
+        own = {"success_rate": tables.percent, "expected_running_time": MEASURES[TO_SOLVE].text}
+        present = {name: written(map(own[name], data[name])) for name in own if name in data}
+        return super().for_reading(data, view) | present
 
     def applies(self, view: View) -> bool:
         return True
 
     def data(self, view: View) -> Data:
-        return columns_of([arm_row(view.comparison, arm) for arm in in_order(view.comparison)])
+        return columns_of([arm_row(view.comparison, arm) for arm in view.comparison.in_order])
 
 
 class Tests(Table):
@@ -91,40 +107,63 @@ class Tests(Table):
         r"t = \bar{d} \, / \sqrt{(1/n + n_{\text{test}} / n_{\text{train}}) \, s_d^2}",
         r"\text{Holm: } \tilde{p}_{(i)} = \max_{j \le i} \min(1, (k - j + 1) \, p_{(j)})",
     )
-    headings = {"low": "95% from", "high": "to", "p": "p", "adjusted_p": "Adjusted p"}
+    headings = {"low": "Interval from", "high": "to", "p": "p", "adjusted_p": "Adjusted p"}
 
     def applies(self, view: View) -> bool:
-        return bool(view.comparison.tests[0])
+        return bool(view.comparison.tests.contests or view.comparison.baseline_tests.contests)
 
     def data(self, view: View) -> Data:
-        winner = view.comparison.judge.winner
-        return columns_of(
-            [
-                {
-                    "first": each.first.label,
-                    "second": each.second.label,
-                    "better": {each.first: "first", each.second: "second", None: "not shown"}[
-                        winner(each)
-                    ],
-                    "adjusted_p": each.adjusted_p,
-                    "p": each.difference.p,
-                    "difference": each.difference.estimate,
-                    "low": each.difference.low,
-                    "high": each.difference.high,
-                    "effect": each.difference.effect,
-                    "test": each.difference.test,
-                    "sample": each.sample,
-                }
-                for each in view.comparison.tests[0]
-            ]
-        )
+        contests = view.comparison.tests.contests + view.comparison.baseline_tests.contests
+        return columns_of(list(map(_test_row, contests)))
+
+    def naming(self, measure: Measure) -> dict[str, str]:
+        return {"difference": f"Difference in {measure.in_sentence}{', points' * measure.is_share}"}
+
+    def for_reading(self, data: Data, view: View) -> Data:
+        measures, gaps = measures_in(data, view), data.keys() & {"difference", "low", "high"}
+        return data | {name: written(map(Measure.gap_text, measures, data[name])) for name in gaps}
 
     def note(self, view: View) -> str:
-        contests, family = view.comparison.tests
-        note = f"{view.comparison.measure.label}."
-        if family > 1:
-            note += f" Holm's correction is for {family:,} comparisons; the intervals have none."
-        return note + " Only the leader was tested against others." * (len(contests) < family)
+        among, against = view.comparison.tests, view.comparison.baseline_tests
+        notes = [_level_note(among, "Among the arms"), _level_note(against, "Against the baseline")]
+        if len(among.contests) < among.size:
+            notes.append("Only the leader was tested against others.")
+        contests = among.contests + against.contests
+        if any(contest.measure.is_share for contest in contests):
+            notes.append("Shares of rows differ by percentage points.")
+        if any(np.isnan(contest.difference.low) for contest in contests):
+            notes.append("Ties, unsolved runs or too few runs leave some without an interval.")
+        return " ".join(filter(None, notes))
+
+
+def _test_row(contest: Contest) -> dict[str, Any]:
+    found, verdicts = contest.difference, {contest.first: "first", contest.second: "second"}
+    return {
+        "first": contest.first.label,
+        "second": contest.second.label,
+        "better": verdicts[contest.winner] if contest.winner else "not shown",
+        "adjusted_p": contest.adjusted_p,
+        "p": found.p,
+        "difference": found.estimate,
+        "low": found.low,
+        "high": found.high,
+        "effect": found.effect,
+        "test": found.test,
+        "sample": contest.sample,
+        "measure": contest.measure.label,
+    }
+
+
+def _level_note(family: Family, among: str) -> str:
+    if not family.contests:
+        return ""
+    level = f"{100 - float(f'{100 * family.contests[0].difference.alpha:.2g}'):.12g}%"
+    if family.size == 1:
+        return f"{among}, the interval is at {level}."
+    return (
+        f"{among}, Holm's correction is for {family.size:,} comparisons, and the intervals are at "
+        f"{level} to agree with it."
+    )
 
 
 class Settings(Table):
@@ -151,6 +190,14 @@ class Settings(Table):
 class Runs(Table):
     title = "Runs"
     reading = "One row for each run, with its swept values and every measure."
+    measured = (TO_SOLVE,)
+
+    def for_reading(self, data: Data, view: View) -> Data:
+        shown = dict(data)
+        for name in data.keys() & MEASURES.keys():
+            each = (repeat(measure_for(name, [arm]), len(arm.runs)) for arm in view.comparison.arms)
+            shown[name] = written(map(Measure.text, chain.from_iterable(each), data[name]))
+        return shown
 
     def applies(self, view: View) -> bool:
         return True
@@ -165,7 +212,7 @@ class Runs(Table):
                 | {"stop_reason": run.summary.get("stop_reason") or ""}
                 | {"solved": {True: "yes", False: "no", None: ""}[run.summary.get("solved")]}
                 | {name: values[name].get(run.pk) for name in MEASURES if name in values}
-                | ({} if run.summary.get("solved") or TO_SOLVE not in values else {TO_SOLVE: None})
+                | ({"solution": run.summary.get("solution", "")} if "best_value" in values else {})
                 for arm in view.comparison.arms
                 for run in arm.runs
             ]

@@ -1,20 +1,26 @@
 """A comparison with its reader's choices, and what a chart or table of it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
+
 from evoweb.charts.chart import Caption, Data, Figure
 from evoweb.charts.schema_names import name_of
+from evoweb.charts.tables import Written
 from evoweb.comparing.arms import Arm, as_text, describe
 from evoweb.comparing.comparison import Comparison
+from evoweb.comparing.measures import NOT_SOLVED, Measure
 
 MAX_DRAWN_ARMS = 12
 MAX_OFFERED = 200
-BEST_SO_FAR = "best_so_far"
+BEST_SO_FAR, BEST_VALUE_SO_FAR = "best_so_far", "best_value_so_far"
 LEADING_CURVES = {
     "test_error": "Test error",
+    BEST_VALUE_SO_FAR: "Best value so far",
     BEST_SO_FAR: "Best fitness so far",
     "best_fitness": "Best fitness of the generation",
     "mean_fitness": "Mean fitness",
@@ -46,9 +52,15 @@ class View:
         """Those to draw, in the sweep's order so that each keeps its colour."""
         if len(self.group) <= MAX_DRAWN_ARMS:
             return self.group
-        ranked = self.comparison.rankings[self.choice("on")]
-        best = set(list(dict.fromkeys([*ranked, *self.group]))[:MAX_DRAWN_ARMS])
+        group = set(self.group)
+        ordered = [arm for arm in self.comparison.in_order if arm in group]
+        baseline = [arm for arm in ordered if arm.is_baseline][:1]
+        best = set(list(dict.fromkeys([*baseline, *ordered]))[:MAX_DRAWN_ARMS])
         return [arm for arm in self.group if arm in best]
+
+    @cached_property
+    def measure(self) -> Measure:
+        return self.comparison.measure_of(self.group)
 
     @cached_property
     def short_names(self) -> tuple[str, dict[str, str]]:
@@ -68,7 +80,9 @@ class View:
     def arms_note(self) -> str:
         if len(self.arms) == len(self.group):
             return ""
-        return f"The best {len(self.arms)} of {len(self.group):,} arms; tick others to see them. "
+        which = "first" if self.comparison.has_no_rivals else "best"
+        drawn, every = (len(self.comparison.contending(arms)) for arms in (self.arms, self.group))
+        return f"The {which} {drawn} of {every:,} arms; tick others to see them. "
 
     @property
     def focus(self) -> Arm:
@@ -86,6 +100,7 @@ class View:
     def _curve_options(self) -> dict[str, str]:
         names = [n for n in self.comparison.columns if n not in COUNTERS and "[" not in n]
         names += [BEST_SO_FAR] * ("best_fitness" in names)
+        names += [BEST_VALUE_SO_FAR] * ("best_value" in names)
         leading = {name: label for name, label in LEADING_CURVES.items() if name in names}
         if "test_error" in leading and "test_error" not in self.comparison.values:
             leading["test_error"] = leading.pop("test_error")  # it may be empty throughout
@@ -101,7 +116,13 @@ class View:
     @cached_property
     def _schema_options(self) -> dict[str, str]:
         prefix = "schema_count["
-        schemas = [n[len(prefix) : -1] for n in self.comparison.columns if n.startswith(prefix)]
+        followed = {
+            schema for arm in self.comparison.arms for schema in arm.spec.get("schemata", ())
+        }
+        counted = [n[len(prefix) : -1] for n in self.comparison.columns if n.startswith(prefix)]
+        schemas = [
+            schema for schema in counted if schema in followed
+        ]  # a dropped one's counts stay
         return {schema: name_of(schema) for schema in schemas[:MAX_OFFERED]}
 
     @cached_property
@@ -129,6 +150,7 @@ class Panel(Caption, ABC):
 
     choices: ClassVar[tuple[str, ...]] = ()  # those of CHOICES that it offers
     wide: ClassVar[bool] = False
+    measured: ClassVar[tuple[str, ...]] = ()  # the columns in the units that "measure" names
 
     def applies(self, view: View) -> bool:
         return bool(view.comparison.judge.values)
@@ -139,6 +161,37 @@ class Panel(Caption, ABC):
     @abstractmethod
     def draw(self, data: Data, view: View) -> Figure: ...
 
+    def for_csv(self, data: Data) -> Data:
+        """Numbers stay as they are, but for those of runs that never solved the problem."""
+        return data | {
+            name: np.where(np.isinf(column), NOT_SOLVED, column.astype(object))
+            for name, column in data.items()
+            if name in self.measured and np.isinf(column).any()
+        }
+
+    def for_reading(self, data: Data, view: View) -> Data:
+        """With results written as on the page."""
+        measures = measures_in(data, view)
+        return data | {
+            name: written(map(Measure.text, measures, data[name]))
+            for name in self.measured
+            if name in data
+        }
+
     def figure(self, view: View) -> Figure:
         key = (self.title, *(view.choice(name) for name in ("on", *self.choices)))
         return view.comparison.once(key, lambda: self.draw(self.data(view), view))
+
+
+def measures_in(data: Data, view: View) -> list[Measure]:
+    """The one that each row names."""
+    comparison = view.comparison
+    known = {each.label: each for each in map(comparison.measure_of, comparison.alike.values())}
+    return [known.get(label, comparison.measure) for label in data.get("measure", ())]
+
+
+def written(texts: Iterable[str]) -> np.ndarray:
+    cells = list(map(Written, texts))
+    column = np.empty(len(cells), object)  # np.array would make plain strings of them
+    column[:] = cells
+    return column

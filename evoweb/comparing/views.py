@@ -13,13 +13,15 @@ from django.views.decorators.http import require_safe
 
 from engine.errors import InputError
 from evoweb.access import link_of
+from evoweb.charts.best_point import best_point
 from evoweb.charts.drawing import number
+from evoweb.comparing.arms import Arm
 from evoweb.comparing.choosing import KINDS, file_of, panel_for, view_of
-from evoweb.comparing.conclusion import caveats, conclusion
-from evoweb.comparing.measures import MEASURES, TO_SOLVE
+from evoweb.comparing.conclusion import against_baseline, caveats, conclusion, replicates_lacking
+from evoweb.comparing.measures import MEASURES, TO_SOLVE, measure_for
 from evoweb.comparing.panels import available
 from evoweb.comparing.stored import Chosen, StoredComparison
-from evoweb.comparing.tables import Table, arm_row, in_order
+from evoweb.comparing.tables import Table, arm_row
 from evoweb.comparing.view import CHOICES, View
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.labels import matching
@@ -93,13 +95,16 @@ def _context(request: HttpRequest, view: View, asked: list[tuple[str, str]]) -> 
     assert isinstance(comparison, StoredComparison)
     panels = {name: panel for name, panel in available(view).items() if name not in LISTED}
     measures = {
-        name: MEASURES[name].label for name in [*comparison.values, comparison.measure_name]
+        name: measure_for(name, comparison.arms).label
+        for name in [*comparison.values, comparison.measure_name]
     }
     return {
         "comparison": comparison,
         "selection": urlencode(asked),
         "conclusion": comparison.once("conclusion", lambda: conclusion(comparison)),
-        "caveats": caveats(comparison),
+        "against_baseline": against_baseline(comparison),
+        "caveats": comparison.once("caveats", lambda: caveats(comparison)),
+        "lacking": [] if link_of(request) else _lacking(comparison),
         "no_worker": comparison.is_busy and not link_of(request) and not worker_alive(),
         "selects": [
             _select("measure", "Compare by", measures, comparison.measure_name),
@@ -110,10 +115,26 @@ def _context(request: HttpRequest, view: View, asked: list[tuple[str, str]]) -> 
             for name, panel in panels.items()
         ],
         "panel_names": " ".join(panels),
-        "has_success": TO_SOLVE in comparison.values,
+        "has_success": comparison.some_solved,
         "arms": _arms(request, view),
         "runs": _runs(request, view),
     }
+
+
+def _lacking(comparison: StoredComparison) -> list[tuple[Experiment, int]]:
+    """Each experiment that has too few replicates for a conclusion, and how many more it needs."""
+    if not comparison.tests.replicates_needed:
+        return []
+    counts = [
+        (each, replicates_lacking(comparison, _whole_arms(comparison, each)))
+        for each in comparison.experiments[:PAGE_SIZE]
+        if not each.lost_its_table
+    ]
+    return [(experiment, count) for experiment, count in counts if count]
+
+
+def _whole_arms(comparison: StoredComparison, experiment: Experiment) -> list[Arm]:
+    return [arm for arm in comparison.contenders if arm.experiment is experiment and not arm.alone]
 
 
 def _choice(view: View, name: str) -> dict[str, Any]:
@@ -125,14 +146,17 @@ def _select(name: str, label: str, options: dict[str, str], current: str) -> dic
 
 
 def _arms(request: HttpRequest, view: View) -> Any:
-    page: Any = Paginator(in_order(view.comparison), PAGE_SIZE).get_page(request.GET.get("arms"))
+    page: Any = Paginator(view.comparison.in_order, PAGE_SIZE).get_page(request.GET.get("arms"))
     page.rows = []
     for arm in page:
         row = arm_row(view.comparison, arm)
-        shown = {key: value if key == "arm" else number(value) for key, value in row.items()}
+        measure = view.comparison.measure_of([arm])
+        shown = {key: number(row[key]) for key in ("runs", "counted", "failed")}
+        shown |= {key: measure.text(row[key]) for key in ("median", "mean")}
+        ends = dict.fromkeys(measure.text(row[key]) for key in ("lower_quartile", "upper_quartile"))
+        shown["middle_half"] = " to ".join(ends)
         shown["success_rate"] = f"{row['success_rate']:.0%}" if "success_rate" in row else "–"
-        for key in ("lower_quartile", "median", "upper_quartile"):
-            shown[key] = _value(view, row[key])
+        shown["expected_running_time"] = MEASURES[TO_SOLVE].text(row.get("expected_running_time"))
         page.rows.append((arm, shown))
     return page
 
@@ -142,18 +166,12 @@ def _runs(request: HttpRequest, view: View) -> Any:
     every = [(arm, run) for arm in view.comparison.arms for run in arm.runs]
     every.sort(key=lambda pair: pair[1].status != Status.FAILED)
     page: Any = Paginator(every, PAGE_SIZE).get_page(request.GET.get("runs"))
+    values, measure_of = view.comparison.judge.values, view.comparison.measure_of
     page.rows = [
-        (arm, run, _value(view, view.comparison.judge.values.get(run.pk))) for arm, run in page
+        (arm, run, measure_of([arm]).text(values.get(run.pk)), best_point(run.summary))
+        for arm, run in page
     ]
     return page
-
-
-def _value(view: View, value: float | None) -> str:
-    comparison = view.comparison
-    if comparison.measure_name == TO_SOLVE and value is not None:
-        most = comparison.once("most", lambda: max(comparison.values["evaluations"].values()))
-        return "not solved" if value > most else number(value)
-    return number(value)
 
 
 def _picker(request: HttpRequest) -> dict[str, Any]:

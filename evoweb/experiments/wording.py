@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from evoweb.charts.best_point import best_point
 from evoweb.charts.drawing import number
 
 STOP_REASONS = {
@@ -28,6 +29,8 @@ SCORES = {  # the first one that a summary has is its headline
 def scores(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """A regression's errors are in the target's units; the others are shares of rows."""
     known = {key: value for key in SCORES if (value := summary.get(key)) is not None}
+    if point := best_point(summary):
+        return [("Best found", point)]
     if summary.get("members") == 1 and known.get("tree_test_error") == known.get("test_error"):
         known.pop("tree_test_error", None)  # the model is that tree
     if summary.get("task") == "regression":

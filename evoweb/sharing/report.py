@@ -16,7 +16,7 @@ from evoweb import charts
 from evoweb.audience import audience, showing_to
 from evoweb.charts.schema_names import followed_schemas
 from evoweb.comparing import panels
-from evoweb.comparing.conclusion import caveats, conclusion
+from evoweb.comparing.conclusion import against_baseline, caveats, conclusion
 from evoweb.comparing.stored import Chosen, compare
 from evoweb.comparing.tables import Table
 from evoweb.comparing.view import View
@@ -39,9 +39,16 @@ ASSETS = {
 
 
 def report_file(
-    experiment: Experiment, run: Run | None, step: int | None, with_rows: bool
+    experiment: Experiment,
+    run: Run | None,
+    step: int | None,
+    with_rows: bool,
+    choices: dict[str, str] | None = None,
 ) -> HttpResponse:
-    """A batch's comparison; then one run, by default the first, at the nearest kept step."""
+    """A batch's comparison; then one run, by default the first, at the nearest kept step.
+
+    `choices` are the comparison's, such as its measure.
+    """
     run = run or experiment.runs.all()[0]
     sees_rows = audience().sees_rows and (with_rows or not experiment.table_count)
     with showing_to(replace(audience(), is_owner=False, sees_rows=sees_rows)):
@@ -57,19 +64,19 @@ def report_file(
             "made": timezone.now(),
             "assets": _assets(),
         }
-        context |= _charts(run, step) | _comparison(experiment)
+        context |= _charts(run, step) | _comparison(experiment, choices or {})
         page = render_to_string("sharing/report.html", context)
     return attachment(page, file_name(experiment.name, ".html"), "text/html; charset=utf-8")
 
 
-def _comparison(experiment: Experiment) -> dict[str, Any]:
+def _comparison(experiment: Experiment, choices: dict[str, str]) -> dict[str, Any]:
     if not experiment.sweep and experiment.replicates == 1:
         return {}
-    comparison = compare(Chosen(whole=(experiment,)))
+    comparison = compare(Chosen(whole=(experiment,)), choices.get("measure", ""))
     shown: list[tuple[str, str, Any]] = []
     figures = {}
     for subject in list(comparison.groups)[:MAX_SUBJECTS]:
-        view = View(comparison, {"on": subject})
+        view = View(comparison, choices | {"on": subject})
         for name, panel in panels.available(view).items():
             is_table = isinstance(panel, Table)  # which covers every subject
             key = f"batch-{name}-{'' if is_table else subject}"
@@ -78,6 +85,7 @@ def _comparison(experiment: Experiment) -> dict[str, Any]:
                 shown.append((key, "" if is_table else subject, panel))
     return {
         "conclusion": conclusion(comparison),
+        "against_baseline": against_baseline(comparison),
         "caveats": caveats(comparison),
         "panels": shown,
         "batch_figures": figures,

@@ -7,26 +7,42 @@ import { fetchInTurn, fetchPage, keepLive, replaceChangedParts } from "./live.js
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const chosen = new URLSearchParams(location.search);
-const ticked = new Set(); // outlives the tables, which are replaced as runs end
+// Ticks outlive the tables, which are replaced as runs end, and the page, which Next replaces.
+const TICKS = `ticks ${location.pathname} ${byId("conclusion").dataset.selection}`;
+const ticked = new Map(JSON.parse(sessionStorage.getItem(TICKS))); // "arm=7" -> its form's id
 const CHOICES = ["curve", "against", "focus", "schema", "across", "up"];
 
 let drawing = null;
 
 function query(follows) {
-  const parameters = new URLSearchParams(byId("comparison").dataset.selection);
+  const parameters = new URLSearchParams(byId("conclusion").dataset.selection);
   for (const key of ["measure", "on", ...follows]) {
     if (chosen.get(key)) parameters.set(key, chosen.get(key));
   }
   return parameters;
 }
 
+const tickOf = (box) => `${box.name}=${box.value}`;
+const ticksIn = (form) => [...ticked.keys()].filter((tick) => ticked.get(tick) === form.id);
 const viewOf = (card) => query(card.dataset.follows.split(" ")).toString();
 const wantedOf = (card) => `${byId("conclusion").dataset.revision} ${viewOf(card)}`;
 
+/** A pager's link was made before the reader's latest choices. */
+function onPage(link) {
+  const [table, parameters] = [link.closest("form").id, new URLSearchParams(chosen)];
+  parameters.set(table, new URLSearchParams(link.search).get(table));
+  return parameters;
+}
+
 function show() {
   for (const link of all("#comparison a[download]")) link.search = query(CHOICES);
-  for (const box of all("#comparison [type=checkbox]")) box.checked = ticked.has(`${box.name}${box.value}`);
-  for (const button of all("[data-needs-ticks]")) button.disabled = !button.form.querySelector(":checked");
+  for (const link of all("#comparison .pager a")) link.search = onPage(link);
+  for (const box of all("#comparison [type=checkbox]")) box.checked = ticked.has(tickOf(box));
+  for (const button of all("[data-needs-ticks]")) {
+    const count = ticksIn(button.form).length;
+    button.disabled = !count;
+    button.textContent = `Compare the ticked ${button.form.id}${count ? ` (${count})` : ""}`;
+  }
   drawing ??= drawStaleCharts().finally(() => (drawing = null));
   return drawing;
 }
@@ -52,7 +68,8 @@ async function drawStaleCharts() {
 
 document.addEventListener("change", async ({ target }) => {
   if (target.matches("#comparison [type=checkbox]")) {
-    ticked[target.checked ? "add" : "delete"](`${target.name}${target.value}`);
+    ticked[target.checked ? "set" : "delete"](tickOf(target), target.form.id);
+    sessionStorage.setItem(TICKS, JSON.stringify([...ticked]));
     show();
   } else if (target.matches("[data-choose]")) {
     chosen.set(target.name, target.value);
@@ -62,9 +79,13 @@ document.addEventListener("change", async ({ target }) => {
   }
 });
 
-// An action comes back to the same view.
+// An action comes back to the same view, and a table sends the ticks of all its pages.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.matches("[data-keeps-view]")) formData.set("view", chosen);
+  if (target.querySelector("[data-needs-ticks]")) {
+    for (const kind of ["arm", "run"]) formData.delete(kind);
+    for (const tick of ticksIn(target)) formData.append(...tick.split("="));
+  }
 });
 
 show();

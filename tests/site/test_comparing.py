@@ -86,8 +86,8 @@ def test_two_identical_arms_with_different_seeds_are_called_different_about_5_ti
     }
     rows = [Row(s, None, {}, False, 0, s, "finished", "", 1, 0, 1, {}) for s in values]
     arms = [Arm(Experiment(), False, rows[i : i + size], filled) for i in range(0, len(rows), size)]
-    judge = Judge("best_fitness", False, values)
-    contests = [judge.contests([judge.ranked(arms[i : i + 2])])[0][0] for i in range(0, 400, 2)]
+    judge = Judge("best_fitness", values)
+    contests = [judge.within([judge.ranked(arms[i : i + 2])]).contests[0] for i in range(0, 400, 2)]
     assert {contest.difference.test for contest in contests} == {"Mann-Whitney U"}
     low, high = stats.binom.interval(0.99, 200, 0.05)
     assert low <= sum(contest.is_decided for contest in contests) <= high
@@ -227,7 +227,7 @@ def test_every_chart_is_a_valid_figure_and_a_file_before_and_after_the_runs(
 def test_the_heat_map_holds_each_cell_s_median(batch, api):
     experiment = batch(sweep={"elites": [0, 1], "population": [6, 12]}, replicates=3)
     found = get(api, experiment, "heat_map")
-    for elites, population, median, runs in zip(*found.values(), strict=True):
+    for elites, population, median, runs, _ in zip(*found.values(), strict=True):
         own = finals(experiment, elites=elites, population=population)
         assert (median, runs) == (np.median(own), 3)
     by_size = get(api, experiment, "response", across="population")

@@ -31,7 +31,7 @@ class Fitness(Chart):
 class BestByEvaluations(Chart):
     tab, title = "overview", "Best so far, by evaluations"
     reading = (
-        "Evaluations are the fair measure of effort: the line that rises first found good "
+        "Evaluations are the fair measure of effort: the line that improves first found good "
         "solutions more cheaply."
     )
     formula = (r"b(k) = \max_{j \le k} f(x_j)",)
@@ -43,24 +43,31 @@ class BestByEvaluations(Chart):
 
     def data(self, scene: Scene) -> Data:
         runs = [run for run in (scene.result, scene.baseline) if run]
-        return {
+        data = {
             "method": np.repeat([_method(run) for run in runs], [len(run.steps) for run in runs]),
             "evaluations": np.concatenate([run.history["evaluations"] for run in runs]),
             "best_so_far": np.concatenate(
                 [np.fmax.accumulate(run.history["best_fitness"]) for run in runs]
             ),
         }
+        if "best_value" in scene.result.history:
+            better = np.fmin if scene.result.spec["problem"]["goal"] == "minimise" else np.fmax
+            values = [better.accumulate(run.history["best_value"]) for run in runs]
+            data["best_value_so_far"] = np.concatenate(values)
+        return data
 
     def draw(self, data: Data, scene: Scene) -> Figure:
-        traces, notes = [], []
+        traces, notes, values = [], [], data.get("best_value_so_far")
         for run, colour in [(scene.result, d.BLUE), (scene.baseline, d.ORANGE)]:
             if run:
                 own = data["method"] == _method(run)
-                spent, best = data["evaluations"][own], data["best_so_far"][own]
+                spent, fitness = data["evaluations"][own], data["best_so_far"][own]
+                best = fitness if values is None else values[own]
                 traces.append(d.line(spent, best, _method(run), colour, shape="hv"))
-                reached = f"{d.number(best[-1])} within {spent[best.argmax()]:,} evaluations"
+                reached = f"{d.number(best[-1])} within {spent[fitness.argmax()]:,} evaluations"
                 notes.append(f"{_method(run)}: {reached}.")
-        x, y = d.axis("Fitness evaluations", rangemode="tozero"), "Best fitness so far"
+        x = d.axis("Fitness evaluations", rangemode="tozero")
+        y = f"Best {'fitness' if values is None else 'value'} so far"
         return d.figure(traces, x, y, " ".join(notes), showlegend=True)
 
 
@@ -71,8 +78,8 @@ def _method(result: Result) -> str:
 class FormulaValue(HistoryChart):
     tab, title = "overview", "The objective's value"
     reading = (
-        "The same run in the objective's own units; points where it is undefined are left out of "
-        "the mean."
+        "The run in the objective's own units; points where it is undefined are left out of the "
+        "mean."
     )
     formula = (r"f = \begin{cases} y & \text{maximising} \\ -y & \text{minimising} \end{cases}",)
     lines = {"mean_value": "Mean", "best_value": "Best"}
