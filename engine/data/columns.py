@@ -52,8 +52,8 @@ def type_column(
 
 def reading_of(columns: dict[str, Values], numbers: NumberReader, options: ReadOptions) -> Reading:
     """The record of how `type_column` has read these columns."""
-    chosen = options.model_dump(include={"decimal", "rows"}, exclude_defaults=True)
-    layout = numbers.cells.layout | chosen | {"width": len(columns)}
+    chosen = options.model_dump(include={"decimal", "rows", "sheet"}, exclude_defaults=True)
+    layout = numbers.cells.layout | chosen
     names = [name for name, values in columns.items() if isinstance(values, np.ndarray)]
     return numbers.record(names, layout)
 

@@ -1,8 +1,10 @@
 """New rows, matched by column name and typed as the training table was."""
 
+import os
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,9 @@ from engine.data.encoding import Columns
 from engine.data.labels import match_labels
 from engine.data.numbers import NumberReader
 from engine.data.options import ReadOptions, match_names, parse_options, quoted
-from engine.data.sources import Source, open_cells
+from engine.data.positions import check_positions
+from engine.data.sources import Source, file_bytes, open_cells
+from engine.data.sums import leave_out_sums
 from engine.data.table import Table
 from engine.data.values import Reading
 from engine.errors import InputError
@@ -44,23 +48,50 @@ def open_rows(
     source: Source, columns: Schema, reading: Reading, options: ReadOptions, keep_rows: bool = True
 ) -> tuple[pd.DataFrame, NumberReader]:
     """The typed rows, and the reader that holds their cells as written."""
+    if is_file := isinstance(source, bytes | str | os.PathLike):
+        source = file_bytes(source)
+        if keep_rows and zlib.crc32(source) == reading.layout.get("checksum"):
+            options = _as_in_training(options, reading)
     cells = open_cells(source, options, columns, keep_rows)
+    guessed, trained = cells.layout.get("encoding"), reading.layout.get("encoding")
+    if not options.encoding and guessed != trained and all(map(_is_legacy, (guessed, trained))):
+        # A few rows show their code page less surely than the training file did.
+        options = options.model_copy(update={"encoding": trained})
+        cells = open_cells(source, options, columns, keep_rows)
+    if len(cast(list[str], cells.layout.get("sheets", []))) > 1:
+        cells.notices.insert(0, f"The rows are those of the sheet {quoted(cells.layout['sheet'])}.")
     numbers = reader_for(cells, columns, reading, options.decimal)
+    if is_file or not keep_rows:
+        leave_out_sums(cells, numbers, options.rows)
     return typed_rows(numbers, columns, options.types), numbers
+
+
+def _as_in_training(options: ReadOptions, reading: Reading) -> ReadOptions:
+    """The training file itself is read as it was then, unless another sheet of it is wanted."""
+    if options.sheet not in (None, reading.layout.get("sheet")):
+        return options
+    then = {key: value for key, value in reading.layout.items() if key in ReadOptions.model_fields}
+    return options.model_copy(update=then | options.model_dump(exclude_defaults=True))
+
+
+def _is_legacy(encoding: object) -> bool:
+    return isinstance(encoding, str) and not encoding.lower().startswith(("utf", "ascii"))
 
 
 def reader_for(
     cells: Cells, columns: Schema, reading: Reading, decimal: str | None
 ) -> NumberReader:
     found = match_names(columns, cells.columns)
+    numbers = NumberReader(cells, decimal, reading.renamed(found))
+    cells.labelled = {found[name] for name in found if columns[name] is not None}
+    check_positions(numbers)
     if absent := [name for name in columns if name not in found]:
         listed = ", ".join(map(quoted, absent[:10])) + (" and more" if absent[10:] else "")
         raise InputError(
             f"The rows lack {'the column' if len(absent) == 1 else 'the columns'} {listed}, which "
             "the model needs. A column may be blank, but it has to be there."
         )
-    cells.labelled = {found[name] for name, known in columns.items() if known is not None}
-    return NumberReader(cells, decimal, reading.renamed(found))
+    return numbers
 
 
 def read_columns(

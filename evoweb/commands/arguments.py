@@ -38,7 +38,10 @@ def predict(parser: ArgumentParser) -> None:
 
 
 def submit(parser: ArgumentParser) -> None:
+    from engine.data.flags import add_reading_flags
+
     _spec_and_table(parser)
+    add_reading_flags(parser)
     parser.add_argument("--dataset", metavar="ID", help="a table that is already on the server")
     parser.add_argument("--url", required=True, help="such as http://127.0.0.1:8000")
     parser.add_argument("--name", default="", help="of the experiment")

@@ -9,6 +9,7 @@ from typing import Any
 
 import urllib3
 
+from engine.data.flags import FLAGS, PAIRS, reading_options
 from engine.errors import InputError
 from evoweb.commands.terminal import progress_bar, read_file, read_spec
 
@@ -26,12 +27,17 @@ def main(
     wait: bool,
     **request: Any,
 ) -> None:
-    if (data and dataset) or (target and not data):
-        raise InputError("Give a table either as --data, with any --target, or as --dataset.")
+    given = reading_options({name: request.pop(name) for name in [*FLAGS, *PAIRS]})
+    options = {key: value for key, value in (given | {"target": target}).items() if value}
+    if (data and dataset) or (options and not data):
+        raise InputError("Give a table either as --data, with any of its flags, or as --dataset.")
     request |= {"spec": read_spec(spec), "sweep": dict(map(swept, sweep))}
     site = Site(url)
     if data:
-        fields = {"file": (data.name, read_file(data))} | ({"target": target} if target else {})
+        texts = {
+            key: json.dumps(value) if key in PAIRS else value for key, value in options.items()
+        }
+        fields = {"file": (data.name, read_file(data))} | texts
         dataset = site.send("POST", "datasets", fields=fields)["id"]
     body = json.dumps(request | {"dataset": dataset}, default=str)  # TOML has dates
     experiment = site.send("POST", "experiments", body=body)

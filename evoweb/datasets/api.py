@@ -23,13 +23,16 @@ class LayoutFields(Schema):
     decimal: str = ""
     encoding: str = ""
     types: str = ""  # JSON, such as {"zip": "category"}
+    rows: str = ""  # JSON, such as {"10-20": "skip"}
 
     def options(self) -> dict[str, Any]:
         given = {key: value for key, value in self.model_dump(exclude={"name"}).items() if value}
-        try:
-            return given | {"types": read_json(self.types or "{}")}
-        except (ValueError, RecursionError):
-            raise InputError('write it as JSON, such as {"zip": "category"}.', "types") from None
+        for key, example in ("types", '{"zip": "category"}'), ("rows", '{"10-20": "skip"}'):
+            try:
+                given[key] = read_json(given.get(key, "{}"))
+            except (ValueError, RecursionError):
+                raise InputError(f"write it as JSON, such as {example}.", key) from None
+        return given
 
 
 class UploadFields(LayoutFields):

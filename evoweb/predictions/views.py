@@ -63,7 +63,7 @@ def typed_row(request: HttpRequest, pk: int) -> HttpResponse:
         row = {name: request.POST.get(f"cell_{index}", "") for index, name in columns}
         context = _for_display(actions.predict_rows(run, [row], answers, number))
     except InputError as error:
-        context = _refusal(error, answers)
+        context = _refusal(request, error)
     return render(request, "predictions/result.html", context)
 
 
@@ -78,10 +78,10 @@ def uploaded_file(request: HttpRequest, pk: int) -> HttpResponse:
         file, options = form.cleaned_data["file"], form.layout() | answers
         saved, first = actions.predict_for_download(run, file, options, _formula(request))
         sheet, sheets = first["layout"].get("sheet"), first["layout"].get("sheets", [])
-        others = _buttons("sheet", {name: "" for name in sheets if name != sheet}, {})
-        context = _for_display(first) | {"saved": saved, "sheet": sheet, "choices": others}
+        others = _buttons("sheet", {name: "" for name in sheets if name != sheet})
+        context = _for_display(first) | {"saved": saved, "choices": others}
     except InputError as error:
-        context = _refusal(error, answers)
+        context = _refusal(request, error)
     return render(request, "predictions/result.html", context)
 
 
@@ -108,20 +108,26 @@ def _formula(request: HttpRequest) -> int | None:
 
 def _answers(request: HttpRequest) -> dict[str, Any]:
     """To the reader's questions. The button that was pressed carries all those so far."""
-    return dict(parse_qsl(request.POST.get("answers", "")))
+    answers: dict[str, Any] = {}
+    for key, value in parse_qsl(request.POST.get("answers", "")):
+        option, _, part = key.partition(".")  # rows.31=skip
+        answers[option] = answers.get(option, {}) | {part: value} if option == "rows" else value
+    return answers
 
 
-def _buttons(option: str, choices: dict[str, str], answers: dict[str, Any]) -> list[list[str]]:
+def _buttons(key: str, choices: dict[str, str], earlier: str = "") -> list[list[str]]:
     return [
-        [urlencode(answers | {option: value}), value, meaning] for value, meaning in choices.items()
+        [f"{earlier}&{urlencode({key: value})}", value, meaning]
+        for value, meaning in choices.items()
     ]
 
 
-def _refusal(error: InputError, answers: dict[str, Any]) -> dict[str, Any]:
-    if not isinstance(error, Ambiguous) or error.question["column"]:
+def _refusal(request: HttpRequest, error: InputError) -> dict[str, Any]:
+    if not isinstance(error, Ambiguous):
         return {"refusal": error}
     question: dict[str, Any] = error.question
-    choices = _buttons(question["option"], question["choices"], answers)
+    key = ".".join(filter(None, [question["option"], question["column"]]))
+    choices = _buttons(key, question["choices"], request.POST.get("answers", ""))
     return {"question": question["reason"], "choices": choices}
 
 

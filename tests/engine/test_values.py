@@ -1,6 +1,7 @@
 """A value means the same in the file, the estimator, the rows to predict and the export."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from hypothesis import strategies as st
 import engine
 from engine.data.options import Ambiguous
 from engine.data.rows import read_rows
-from engine.data.storage import table_from_bytes, table_to_bytes
-from engine.data.values import readings
+from engine.data.storage import table_from_bytes, table_to_bytes, with_reading
+from engine.data.values import Reading, readings
 from engine.estimators import StackingRegressor, TreeRegressor
 from engine.records import pack
 
@@ -100,7 +101,7 @@ def test_postcodes_are_codes_however_many_and_wherever_the_zeros_start():
 
 def test_one_padded_count_does_not_make_a_column_codes():
     counts = ["05", *RANDOM.permutation(3000)[:300]]
-    table = engine.read_table(csv(count=counts, y=RANDOM.normal(size=301)))
+    table = engine.read_table(csv(count=counts, y=np.sqrt(np.array(counts, float))))
     assert table.frame["count"][0] == 5
 
 
@@ -251,3 +252,39 @@ def test_an_estimator_names_a_word_among_numbers():
     frame = pd.DataFrame({"height": [*METRES[1:], "tall"]})
     with pytest.raises(ValueError, match=r"'height' holds numbers, but row 81 has 'tall'.*to_num"):
         TreeRegressor().fit(frame, METRES)
+
+
+def test_the_training_file_is_predicted_with_the_options_that_it_needed():
+    rows = [f"{german(m)};{m / 1000};{m % 7}.5\n" for m in METRES if m > 999]
+    file = "".join(["metres;version;y\n", "junk;1.5;2.5\n", *rows]).encode()
+    types = {"version": "category", "y": "category"}
+    table = engine.read_table(file, decimal="comma", types=types, rows={2: "skip"})
+    model = engine.run({"method": "tree"}, table).model
+    assert read_rows(file, model.columns, model.encoding.reading)["metres"].min() == 1000
+
+
+def test_a_short_file_is_read_in_the_code_page_of_the_training_file():
+    cities = ["Łódź", "Świętochłowice", "Częstochowa", "Płock"]
+    file = csv(miasto=cities * 10, cena=[1.5, 2.5, 3.5, 4.5] * 10).decode().encode("cp1250")
+    model = engine.run({"method": "tree"}, engine.read_table(file, encoding="cp1250")).model
+    assert model.predict("miasto\nPłock\n".encode("cp1250")) == [4.5]
+
+
+def test_a_table_stored_without_a_record_gains_it_from_its_file():
+    table = engine.read_table(FARES)
+    stored = replace(table, reading=Reading(recorded=False))
+    assert with_reading(stored, FARES, {}).reading == table.reading
+    misread = replace(stored, frame=table.frame / 1000)
+    assert not with_reading(misread, FARES, {}).reading.recorded
+
+
+def test_a_formula_as_shown_predicts_as_the_model_does():
+    random = np.random.default_rng(0)
+    a, b = random.uniform(1, 3, (2, 200))
+    y = 98_765.4321 * a - 12_345.678 * b + random.normal(0, 0.05, 200)
+    spec = {"method": "gp", "seed": 1, "population": 60, "generations": 5, "functions": "add sub"}
+    result = engine.run(spec, engine.read_table(frame := pd.DataFrame({"a": a, "b": b, "y": y})))
+    shown = eval(result.summary["formula"].removeprefix("y =").replace("·", "*"), {"a": a, "b": b})
+    assert result.summary["test_error"] < 0.1
+    assert np.abs(shown - result.predict(frame)).max() < result.summary["test_error"] / 20
+    assert len(result.at(-1).front[0].lines[0]) < 35  # a rough formula needs few digits

@@ -5,8 +5,10 @@ import re
 import runpy
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -143,3 +145,50 @@ def test_an_outsider_can_neither_predict_nor_download(
         post_json(outsider_api, f"/api/runs/{run}/predict", {"rows": NEW_ROWS}),
     ]
     assert {reply.status_code for reply in replies} == {404}
+
+
+WITH_TOTAL = (
+    b"id,size,zone\nA1,2,01\nB2,58,02\nC3,50,02\nD4,-1.5,01\nAll,108.5,\n\nSource: the survey\n"
+)
+
+
+def test_totals_and_footnotes_keep_their_place_without_a_prediction(api, run, tmp_path):
+    url, expected = f"/api/runs/{run}/predict-file", [*EXPECTED, FORMULA, None, None]
+    assert send(api, url, WITH_TOTAL).json()["predictions"] == expected
+    beside = send(api, f"{url}?format=csv&with_columns=true", WITH_TOTAL).text
+    rows = list(csv.reader(io.StringIO(beside)))
+    own = filter(None, WITH_TOTAL.decode().splitlines())
+    assert [",".join(row[:3]).rstrip(",") for row in rows] == [line.rstrip(",") for line in own]
+    assert [row[3].lstrip("'") or None for row in rows[1:]] == expected
+    (tmp_path / "model").write_bytes(api.get(f"/api/runs/{run}/model").content)
+    (tmp_path / "new.csv").write_bytes(WITH_TOTAL)
+    printed = evoweb("predict", tmp_path / "model", tmp_path / "new.csv", "--with-columns")
+    assert printed.stdout == beside
+
+
+def workbook(**sheets):
+    with pd.ExcelWriter(file := io.BytesIO()) as writer:
+        for name, rows in sheets.items():
+            pd.DataFrame(rows).to_excel(writer, sheet_name=name, index=False)
+    return file.getvalue()
+
+
+def test_a_workbook_s_sheet_is_found_by_its_columns_or_offered(owner_client, run):
+    url, other = f"/predictions/runs/{run}/file", [{"a": 1, "b": 2}] * 20
+    assert "Download 3 rows" in send(owner_client, url, workbook(costs=other, new=NEW_ROWS)).text
+    both = workbook(may=NEW_ROWS, june=NEW_ROWS[:2])
+    answers = re.findall(r'name="answers" value="(.*?)"', send(owner_client, url, both).text)
+    assert "Download 2 rows" in send(owner_client, url, both, answers=unescape(answers[1])).text
+
+
+def test_a_typed_number_in_doubt_is_asked_about(owner_client, run):
+    url, row = f"/predictions/runs/{run}/row", {"cell_0": "1,500", "cell_1": "01"}
+    answers = re.findall(r'name="answers" value="(.*?)"', owner_client.post(url, row).text)
+    pages = [owner_client.post(url, row | {"answers": unescape(each)}).text for each in answers]
+    assert [FORMULA in re.search("<dd>.*</dd>", page)[0] for page in pages] == [False, True]
+
+
+def test_labels_alike_are_merged_through_the_api(api):
+    file = b"x,y\n" + b"1.5,Yes\n2.5,yes\n3.5,no\n" * 4
+    assert send(api, "/api/datasets", file).json()["question"]["option"] == "labels"
+    assert send(api, "/api/datasets", file, labels="merge").json()["classes"] == 2

@@ -9,7 +9,7 @@ from engine.models.formula.printing import DIGITS, rounded
 
 _MOST_DIGITS, _MOST_ROWS = 17, 2000
 _OF_ERROR = 0.02  # rounding may move a prediction by this share of the RMSE
-_OF_SPREAD = 1e-7  # or of the target's range, for an exact fit
+_OF_SPREAD = 1e-9  # or of the target's range, for an exact fit
 _LOG_ODDS = 0.02  # or a class's log odds by this much
 
 
