@@ -103,7 +103,7 @@ class Supervisor:
         self.woken = threading.Event()  # there may be new work
         self.freezes = Freezes()
         self.next_poll = self.next_start = 0.0
-        self.saw_waiting = self.is_short_of_memory = False
+        self.is_short_of_memory = False
 
     @property
     def claims(self) -> list[Claim]:
@@ -131,7 +131,7 @@ class Supervisor:
                 self._in_a_step(child, claims)
         slow = [child for child in self.children if child.is_slow]
         self.is_short_of_memory &= bool(slow)
-        if len(slow) == len(self.children) and self._needs_another(slow):
+        if len(slow) == len(self.children) and self._may_start(slow):
             self.children.append(Child(self.is_own))
             self.next_poll = 0.0
         self._give_orders(slow)
@@ -190,16 +190,11 @@ class Supervisor:
             with suppress(IntegrityError):  # the account has just been deleted
                 limits.charge(child.claims[-1].owner, child.silence)
 
-    def _needs_another(self, slow: list[Child]) -> bool:
-        if time.monotonic() < self.next_start:
+    def _may_start(self, slow: list[Child]) -> bool:
+        """It does not wait for work to arrive, because a process takes a second or two to start."""
+        if slow and (self.is_short_of_memory or psutil.virtual_memory().available < SPARE_MEMORY):
             return False
-        if not slow:
-            return True
-        if self.is_short_of_memory or psutil.virtual_memory().available < SPARE_MEMORY:
-            return False
-        # An idle worker gets the time between two looks to answer first.
-        saw_before, self.saw_waiting = self.saw_waiting, _work_waits(_skipped(slow))
-        return saw_before and self.saw_waiting
+        return time.monotonic() >= self.next_start
 
     def _give_orders(self, slow: list[Child]) -> None:
         """Of the children that are not in a long step, one works and the others rest."""
@@ -207,11 +202,12 @@ class Supervisor:
         working = min(others, key=lambda child: child.is_idle, default=None)
         for child in list(self.children):
             skipped = _skipped([each for each in slow if each is not child])
+            is_oldest = child is self.children[0]  # a spare is not worth seconds of loading
             child.order(
                 rest=child in others and child is not working,
                 skipped_experiments=skipped.experiments,
                 skipped_owners=skipped.owners,
-                warm_specs=self.warm_specs if child is self.children[0] else 0,
+                warm_specs=self.warm_specs if is_oldest else min(self.warm_specs, 1),
             )
             if child is working and child.is_idle and self._has_work(skipped):
                 child.order(wake_ups=child.orders.wake_ups + 1)
@@ -222,7 +218,7 @@ class Supervisor:
         if time.monotonic() < self.next_poll:
             return False
         self.next_poll = time.monotonic() + POLL_SECONDS
-        return _work_waits(skipped)
+        return turns.work_waits(skipped) and not disk.nearly_full()
 
 
 def end_by_the_clock(claim: Claim) -> None:
@@ -250,7 +246,3 @@ def _skipped(slow: list[Child]) -> turns.Skipped:
         [claim.experiment for claim in claims if not claim.is_job],
         [owner for owner, count in counts.items() if count >= LONG_STEPS_OF_A_USER],
     )
-
-
-def _work_waits(skipped: turns.Skipped) -> bool:
-    return turns.work_waits(skipped) and not disk.nearly_full()

@@ -12,6 +12,7 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
 
+from evoweb.home import private_file
 from evoweb.sqlite.base import LOG_BYTES, SPARE_BYTES, DatabaseWrapper, Space
 
 SECONDS = 0.25  # between two calls of `tidy`
@@ -54,7 +55,8 @@ def _hold_or_free_spare_room(placeholder: Path) -> None:
         placeholder.unlink(missing_ok=True)
     elif free > 4 * SPARE_BYTES and not placeholder.exists():
         with suppress(OSError):
-            placeholder.write_bytes(os.urandom(2 * LOG_BYTES))  # some file systems compress zeros
+            # Random, since some file systems compress zeros.
+            private_file(placeholder).write_bytes(os.urandom(2 * LOG_BYTES))
 
 
 def checkpoint(space: Space) -> None:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
+import psutil
 from urllib3 import encode_multipart_formdata
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
@@ -108,6 +109,11 @@ class Server:
     def child_pids(self):
         """The workers' processes that compute."""
         return self.pids("evoweb.jobs.child:main")
+
+    def oldest_child(self):
+        """Of idle ones, it gets the next run."""
+        pids = wait_until(self.child_pids, "a child")
+        return min(pids, key=lambda pid: psutil.Process(pid).create_time())
 
     def command(self, *words):
         return subprocess.check_output([*MANAGE, *words], env=self.environment, text=True).strip()

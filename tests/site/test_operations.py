@@ -117,7 +117,7 @@ def test_a_run_that_exhausts_memory_fails_with_the_reason_and_the_next_one_runs(
         return site.get(path)
 
     outcome(SMALL)
-    [pid] = site.child_pids()
+    pid = site.oldest_child()
     pages = int(Path(f"/proc/{pid}/statm").read_text().split()[0])
     limit = pages * resource.getpagesize() + 150 * 2**20
     resource.prlimit(pid, resource.RLIMIT_AS, (limit, limit))

@@ -82,7 +82,7 @@ def test_a_long_step_is_ended_by_any_button(site, method, button, status):
     long = Experiment(site, long_steps(method)).reaches("running")
     if method == "hill_climbing":
         wait_until(lambda: long.runs[0]["step"] == 0, "the short step")
-    computing = site.child_pids()
+    computing = [site.oldest_child()]
     long.press(button)
     ends(site, computing)
     assert_runs_a_small_one(site)
@@ -91,7 +91,7 @@ def test_a_long_step_is_ended_by_any_button(site, method, button, status):
 
 
 def test_others_run_beside_a_long_step_which_keeps_its_lease_and_its_process(site):
-    [first] = site.child_pids()
+    first = site.oldest_child()
     batch = Experiment(site, long_steps("baldwin"), replicates=3).reaches("running")
     for _ in range(2):
         assert_runs_a_small_one(site)
@@ -151,15 +151,17 @@ def test_stopping_the_site_in_a_long_step_counts_as_no_death(start_server, numbe
     assert "Traceback" not in site.log.read_text()
 
 
-def freeze_with_the_write_lock(site, pid):
+def freeze_children_with_the_write_lock(site, worker):
     with closing(sqlite3.connect(site.home / "data/evoweb.sqlite3", timeout=0.3)) as probe:
         while True:
-            os.kill(pid, signal.SIGSTOP)
+            for child in (children := worker.children()):
+                child.suspend()
             try:
                 probe.execute("BEGIN IMMEDIATE").execute("ROLLBACK")
             except sqlite3.OperationalError:
                 return
-            os.kill(pid, signal.SIGCONT)
+            for child in children:
+                child.resume()
             time.sleep(0.003)
 
 
@@ -174,8 +176,7 @@ def test_a_frozen_process_with_the_write_lock_is_replaced(start_server, frozen):
     batch = Experiment(site, SMALL, replicates=3000).reaches("finished")
     [name] = [worker["name"] for worker in site.get("/api/status")["workers"]]
     worker = psutil.Process(int(name.partition("@")[0]))
-    [child] = worker.children()
-    freeze_with_the_write_lock(site, child.pid)
+    freeze_children_with_the_write_lock(site, worker)
     if frozen != "a child":
         worker.suspend()
     assert batch.press("cancel")["status"] == "cancelled"
