@@ -1,14 +1,21 @@
 """Files to download."""
 
+from collections.abc import Mapping
+from itertools import chain
+
+import numpy as np
 from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
+from evoweb import memory_budget
 from evoweb.charts.chart import Data
-from evoweb.charts.export import csv_pieces
+from evoweb.charts.export import csv_pieces, json_pieces, row_count
 from evoweb.charts.latex import latex_pieces
 
 TYPES = {"csv": "text/csv", "tex": "application/x-tex"}
+STREAMED_BYTES = 2**20  # a longer reply is sent as it is written
 
 
 def file_name(stem: str, ending: str) -> str:
@@ -30,5 +37,22 @@ def as_download(
         "Content-Type": f"{TYPES[form]}; charset=utf-8",
         "Content-Disposition": content_disposition_header(True, f"{name}.{form}"),
     }
+    _reserve_for(data)
     pieces = csv_pieces(data) if form == "csv" else latex_pieces(data, headings)
     return StreamingHttpResponse(pieces, headers=headers)
+
+
+def as_json(data: Mapping[str, np.ndarray]) -> HttpResponseBase:
+    """Columns, as an object of lists."""
+    _reserve_for(data)
+    pieces, beginning = json_pieces(data), bytearray()
+    for piece in pieces:
+        beginning += piece
+        if len(beginning) > STREAMED_BYTES:
+            return StreamingHttpResponse(chain([bytes(beginning)], pieces), "application/json")
+    return HttpResponse(bytes(beginning), "application/json")
+
+
+def _reserve_for(data: Mapping[str, np.ndarray]) -> None:
+    """Streaming takes little memory, but a long reply is worth making once for all who ask."""
+    memory_budget.reserve(8 * len(data) * row_count(data))

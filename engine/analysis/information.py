@@ -125,6 +125,13 @@ def pairwise_information(
     codes, labels = checked_codes(outputs, target)
     if len(codes) > MAX_MODELS:
         raise InputError(f"at most {MAX_MODELS:,} models, not {len(codes):,}.", "outputs")
+    return pairwise_codes(codes, labels, available)
+
+
+def pairwise_codes(
+    codes: np.ndarray, labels: np.ndarray, available: float | None = None
+) -> PairwiseInformation:
+    """`pairwise_information` without conversion or checks. Zeros and ones may be bytes."""
     matrices, wanted = pair_entropies(codes, labels), entropy(sizes(labels))
     own = matrices[0].diagonal().copy()
     _as_information(matrices, own, wanted, wanted if available is None else float(available))

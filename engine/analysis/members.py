@@ -1,5 +1,6 @@
 """A set of models' discrete outputs, with every measure that pages draw from them."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -56,9 +57,13 @@ class Members:
         shared = self.mutual_information
         if len(shared) < 3:
             return np.arange(len(shared))
-        joint = np.add.outer(shared.diagonal(), shared.diagonal()) - shared
-        distance = ((joint - shared) / np.maximum(joint, 1e-12)).clip(0, 1)
-        pairs = distance[np.triu_indices(len(shared), 1)]
+        own, pairs, end = shared.diagonal(), np.empty(math.comb(len(shared), 2)), 0
+        for member, row in enumerate(shared):  # by rows: a whole matrix can take 200 MB
+            later = row[member + 1 :]
+            joint = own[member] + own[member + 1 :] - later
+            start, end = end, end + len(later)
+            pairs[start:end] = (joint - later) / np.maximum(joint, 1e-12)
+        pairs.clip(0, 1, out=pairs)
         return leaves_list(linkage(pairs, "average", optimal_ordering=len(shared) <= 200))
 
     def thinned(self, most: int) -> "Members":

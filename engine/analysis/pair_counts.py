@@ -8,6 +8,7 @@ from engine.analysis.cells import refine, rows_by_cell, sizes
 from engine.kernels import inner_kernel, kernel, popcount
 
 U: Any = np.uint64  # an unsigned index needs no check for wrapping, so its loop vectorises
+_CELLS_AT_ONCE = 2**23
 _BYTES = 128
 _TALLIES = 2 * _BYTES  # two to a byte; one for each level of each model in a block
 
@@ -33,10 +34,14 @@ def _packed_by_class(codes: np.ndarray, target: np.ndarray) -> tuple[np.ndarray,
     """(words, models) of two-level codes, and the word at which each class's rows begin."""
     counts = sizes(target)
     starts = np.append(0, np.cumsum((counts + 63) // 64))
-    packed, ordered = np.zeros((len(codes), 8 * starts[-1]), np.uint8), codes.astype(np.uint8)
-    parts = np.split(ordered.take(rows_by_cell(target), axis=1), np.cumsum(counts[:-1]), axis=1)
-    for start, part in zip(8 * starts, parts, strict=False):
-        packed[:, start : start + (part.shape[1] + 7) // 8] = np.packbits(part, axis=1)
+    packed, order = np.zeros((len(codes), 8 * starts[-1]), np.uint8), rows_by_cell(target)
+    models = max(1, _CELLS_AT_ONCE // len(target))
+    for first in range(0, len(codes), models):
+        block = slice(first, first + models)
+        ordered = codes[block].astype(np.uint8, "C").take(order, axis=1)
+        parts = np.split(ordered, np.cumsum(counts[:-1]), axis=1)
+        for start, part in zip(8 * starts, parts, strict=False):
+            packed[block, start : start + (part.shape[1] + 7) // 8] = np.packbits(part, axis=1)
     return packed.view(np.uint64).T.copy(), starts
 
 

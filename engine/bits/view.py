@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.analysis.information import PairwiseInformation, pairwise_information
+from engine.analysis.cells import as_codes
+from engine.analysis.information import PairwiseInformation, pairwise_codes
 from engine.analysis.schema import Schema
 from engine.analysis.short_schemata import WINDOW, tally
 from engine.bits.packing import bit_texts, unpack_bits
@@ -55,6 +56,10 @@ class BitView(GenerationView):
         chosen = strings if individuals is None else strings[list(individuals)]
         return unpack_bits(chosen, min(self.length, loci or self.length))
 
+    def locus(self, locus: int, individuals: np.ndarray) -> np.ndarray:
+        """One column of `bits`."""
+        return self.kept["genomes"].view(np.uint8)[individuals, locus // 8] >> locus % 8 & 1
+
 
 class GeneticView(BitView):
     def __init__(self, kept: Record, report: Record, spec: GeneticAlgorithm) -> None:
@@ -65,7 +70,7 @@ class GeneticView(BitView):
     def loci(self) -> PairwiseInformation:
         """The matrices between the first loci. Joint NI is about being above median fitness."""
         fitter = self.fitness > np.median(self.fitness)
-        return pairwise_information(self.bits(loci=MAX_MATRIX_LOCI).T, fitter.astype(np.uint8))
+        return pairwise_codes(self.bits(loci=MAX_MATRIX_LOCI).T, as_codes(fitter)[0])
 
     def growing_schemata(self, limit: int = 8) -> list[GrowingSchema]:
         """The short schemas that the theorem expects to gain most instances, none overlapping."""

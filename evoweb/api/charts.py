@@ -8,18 +8,17 @@ from django.http.response import HttpResponseBase
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 
-from engine.records import json_safe
 from engine.result import NotKept
 from engine.settings import suggest
 from evoweb import charts
 from evoweb.access import readable
 from evoweb.charts.schema_names import followed_schemas
-from evoweb.downloads import as_download
+from evoweb.downloads import as_download, as_json
 from evoweb.experiments import stored
 from evoweb.experiments.models import Run
 from evoweb.experiments.scenes import chart_of, scene_of
 
-MAX_VALUES = 20_000_000  # a reply is built in memory, while a CSV file is streamed
+MAX_VALUES = 20_000_000  # a client parses JSON whole, and can read CSV a row at a time
 
 router = Router(tags=["charts"])
 
@@ -70,4 +69,4 @@ def chart_data(
         return as_download(data, f"run-{int(id)}-{name}", format)
     if sum(map(len, data.values())) > MAX_VALUES:
         raise HttpError(413, f"This chart has over {MAX_VALUES:,} values. Ask for format=csv.")
-    return JsonResponse(json_safe(data))
+    return as_json(data)

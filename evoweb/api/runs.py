@@ -3,11 +3,12 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from ninja import Router
-from pydantic_core import to_json
 
 from evoweb.access import owned, readable
 from evoweb.api import schemas
+from evoweb.downloads import as_json
 from evoweb.experiments import actions, stored
 from evoweb.experiments.history import read_history
 from evoweb.experiments.models import Run
@@ -22,15 +23,10 @@ def get_run(request: HttpRequest, id: str) -> Run:
 
 
 @router.get("/{id}/history", response=dict[str, list[float | None]])
-def get_history(request: HttpRequest, id: str) -> HttpResponse:
+def get_history(request: HttpRequest, id: str) -> HttpResponseBase:
     """Every column, whole, with null where a value is undefined. Empty until the run starts."""
     history, _ = read_history(readable(request, Run, id))
-    # A column at a time, so that a long run never exists as Python numbers all at once.
-    columns = (
-        to_json(name) + b":" + to_json(column.tolist(), inf_nan_mode="null")
-        for name, column in history.items()
-    )
-    return HttpResponse(b"{" + b",".join(columns) + b"}", content_type="application/json")
+    return as_json(history)
 
 
 @router.get("/{id}/kept", response=list[int])

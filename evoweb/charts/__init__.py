@@ -8,6 +8,8 @@ from collections.abc import Container
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from engine.errors import InputError
 from engine.result import Result
 from engine.settings import Registry, suggest
@@ -165,7 +167,8 @@ def chart_for(result: Result, name: str) -> Chart:
 
 def data(result: Result, name: str, step: int | None = None, **choices: Any) -> Data:
     """A chart's numbers, by default at the last step. `choices` are `Scene`'s other fields."""
-    return chart_for(result, name).data(_scene(result, step, choices))
+    columns = chart_for(result, name).data(_scene(result, step, choices))
+    return {heading: np.asarray(column) for heading, column in columns.items()}
 
 
 def figure(result: Result, name: str, step: int | None = None, **choices: Any) -> "go.Figure":

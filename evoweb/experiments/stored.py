@@ -9,9 +9,10 @@ from functools import cached_property
 
 from cachetools import LRUCache, cached
 
-from engine.records import Record, array_bytes, unpack
+from engine.records import Record, array_bytes, unpack, unpacked_bytes
 from engine.result import NotKept, Result
 from engine.spec import stored_spec
+from evoweb import memory_budget
 from evoweb.audience import audience
 from evoweb.experiments.history import read_history
 from evoweb.experiments.models import Checkpoint, Ensemble, Population, Run
@@ -29,12 +30,18 @@ def kept_steps(run: Run) -> list[int]:
 
 
 def model_file(run: Run) -> bytes | None:
-    return read_one(Ensemble.objects.filter(run=run), "model")
+    return _reserved(read_one(Ensemble.objects.filter(run=run), "model"))
 
 
 def checkpoint(run: Run) -> Record | None:
     """Where a runner goes on from. None until the run's first commit."""
     return None if run.step is None else unpack(Checkpoint.objects.get(run=run).data)
+
+
+def _reserved(data: bytes | None) -> bytes | None:
+    """A packed record, once the request has room to unpack it."""
+    memory_budget.reserve(0 if data is None else unpacked_bytes(data))
+    return data
 
 
 def _indices(run: Run, **only: bool) -> list[int]:
@@ -66,10 +73,11 @@ class Generations(Mapping[int, Record]):
     def __getitem__(self, index: int) -> Record:
         if index not in self.loaded:
             rows = Population.objects.filter(run=self.run, index=index, **self.only)
-            data = read_one(rows, "data")
+            data = _reserved(read_one(rows, "data"))
             if data is None:  # a live run may thin it out at any moment
                 raise NotKept(index)
-            self.loaded[index] = unpack(data) if self.sees_rows else _without_rows(unpack(data))
+            record = unpack(data)
+            self.loaded[index] = record if self.sees_rows else _without_rows(record)
         return self.loaded[index]
 
 
@@ -89,7 +97,7 @@ def _without_rows(record: Record) -> Record:
     lock=threading.Lock(),
 )
 def _report(run: Run) -> Record:
-    data = read_one(Ensemble.objects.filter(run=run), "report")
+    data = _reserved(read_one(Ensemble.objects.filter(run=run), "report"))
     return {} if data is None else unpack(data)
 
 

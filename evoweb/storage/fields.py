@@ -17,7 +17,7 @@ from django.db.models import Case, OuterRef, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce, Length
 from django.db.models.lookups import Exact
 
-from evoweb.offloading import budget
+from evoweb import memory_budget
 from evoweb.storage.models import Part
 
 PART_BYTES = 2 * 2**20
@@ -50,7 +50,7 @@ class BlobField(models.BinaryField):
 
     def select_format(self, compiler: Any, sql: str, params: Any) -> Any:
         """A request's budget also holds for the long values that 0.1.0 left in their rows."""
-        if (left := budget.bytes_left()) == math.inf:
+        if (left := memory_budget.bytes_left()) == math.inf:
             return sql, params
         guarded = f"CASE WHEN LENGTH({sql}) > %s THEN %s ELSE {sql} END"
         return guarded, (*params, int(left), _TOO_LONG, *params)
@@ -58,7 +58,7 @@ class BlobField(models.BinaryField):
     def from_db_value(self, value: Any, expression: Any, connection: Any) -> Any:
         if value is None or not _is_reference(value):
             return value
-        budget.require(_size(value))
+        memory_budget.require(_size(value))
         whole = io.BytesIO()  # which gives up its bytes without a copy
         whole.writelines(_read_parts(value, connection.alias))
         return whole.getvalue()
@@ -99,7 +99,7 @@ def read_one(rows: QuerySet[Any], field: str) -> Any:
 
 def stream(rows: QuerySet[Any], field: str) -> tuple[int, Iterator[bytes]] | None:
     """A value's size and its pieces, which raise Replaced if it does not outlast them."""
-    budget.require(rows.values_list(size_of(field), flat=True).first() or 0)
+    memory_budget.require(rows.values_list(size_of(field), flat=True).first() or 0)
     as_stored = models.ExpressionWrapper(models.F(field), models.BinaryField())
     value = rows.values_list(as_stored, flat=True).first()
     if value is None:
@@ -133,4 +133,4 @@ def _read_parts(reference: bytes, database: str) -> Iterator[bytes]:
         if (data := parts.filter(number=number).first()) is None:
             raise Replaced(f"Part {number} of the stored value {reference.hex()} is missing.")
         number, left = number + 1, left - len(data)
-        yield data
+        yield bytes(data)

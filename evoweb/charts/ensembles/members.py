@@ -5,12 +5,15 @@ from typing import ClassVar
 import numpy as np
 
 from engine.result import Result
+from evoweb import memory_budget
 from evoweb.charts import drawing as d
 from evoweb.charts import matrices
 from evoweb.charts.chart import Chart, Data, Figure, Scene
 from evoweb.charts.ensembles.errors import EnsembleChart, error_axis
+from evoweb.charts.lazy import lazy
 
 MAX_DRAWN_MEMBERS = 100
+BYTES_A_PAIR = 24  # two matrices, and the distances that order them
 MEASURES = {
     "sufficiency": "Sufficiency",
     "necessity": "Necessity",
@@ -49,10 +52,13 @@ class MemberMatrix(Chart):
             return {"member": np.empty(0, str)}
         if not scene.complete:
             ensemble = scene.once("drawn members", lambda: ensemble.thinned(MAX_DRAWN_MEMBERS))
+        memory_budget.reserve(BYTES_A_PAIR * len(ensemble.names) ** 2)
         order = ensemble.order
         names = [ensemble.names[index] for index in order]
-        matrix = getattr(ensemble, self.measure)[np.ix_(order, order)]
-        return matrices.matrix_data("member", names, (f"with {name}" for name in names), matrix)
+        matrix = getattr(ensemble, self.measure)  # symmetric, so a row serves as a column
+        columns = (lazy(matrix[index].take, order) for index in order)
+        headings = (f"with {name}" for name in names)
+        return {"member": np.array(names)} | dict(zip(headings, columns, strict=True))
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         if (ensemble := scene.at.ensemble) is None:

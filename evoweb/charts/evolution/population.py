@@ -1,10 +1,13 @@
 """The individuals of one generation."""
 
+from functools import partial
+
 import numpy as np
 
 from evoweb.charts import drawing as d
 from evoweb.charts import matrices, tables
 from evoweb.charts.chart import Chart, Data, Figure, Scene
+from evoweb.charts.lazy import lazy
 
 MAX_PICTURE_ROWS, MAX_PICTURE_LOCI = 200, 1024
 MAX_DOTS = 150  # of one kind
@@ -25,11 +28,14 @@ class GenePool(Chart):
     methods, follows, wide = ("ga",), ("step",), True
 
     def data(self, scene: Scene) -> Data:
-        order = _fittest_first(scene)
-        shown = order if scene.complete else order[d.spread(len(order), MAX_PICTURE_ROWS)]
-        bits = scene.at.bits(shown, None if scene.complete else MAX_PICTURE_LOCI)
+        view, order = scene.at, _fittest_first(scene)
+        if scene.complete:
+            loci = {str(k + 1): lazy(partial(view.locus, k), order) for k in range(view.length)}
+            return {"individual": view.places[order]} | loci
+        shown = order[d.spread(len(order), MAX_PICTURE_ROWS)]
+        bits = view.bits(shown, MAX_PICTURE_LOCI)
         return matrices.matrix_data(
-            "individual", scene.at.places[shown], map(str, range(1, bits.shape[1] + 1)), bits
+            "individual", view.places[shown], map(str, range(1, bits.shape[1] + 1)), bits
         )
 
     def draw(self, data: Data, scene: Scene) -> Figure:
@@ -66,15 +72,18 @@ class Individuals(Chart):
     def data(self, scene: Scene) -> Data:
         view = scene.at
         order = _fittest_first(scene)[: None if scene.complete else tables.MAX_ROWS]
-        origins = [view.origins[i] + (" + mutation" if view.mutated[i] else "") for i in order]
+
+        def origins(rows: np.ndarray) -> np.ndarray:
+            return np.array([view.origins[i] + " + mutation" * int(view.mutated[i]) for i in rows])
+
         data = {"individual": view.places[order]}
         if view.islands is not None:
             data["island"] = view.islands[order].astype(int) + 1
-        data |= {"fitness": view.fitness[order], "origin": np.array(origins)}
+        data |= {"fitness": view.fitness[order], "origin": lazy(origins, order)}
         for side in range(2) if view.generation else ():
             data[f"parent_{side + 1}"] = view.parents[order, side]
             data[f"parent_{side + 1}_fitness"] = view.parent_fitness[order, side]
-        return data | {"genome": np.array(view.texts(order), object)}
+        return data | {"genome": lazy(lambda rows: np.array(view.texts(rows), object), order)}
 
     def draw(self, data: Data, scene: Scene) -> Figure:
         genomes = tables.cut_short(data["genome"], MAX_SHOWN_GENOME)

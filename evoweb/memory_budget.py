@@ -1,7 +1,8 @@
 """How much data one request may handle in the site's own process.
 
 Code that is about to load or build something large calls `reserve`. Past the budget, the request
-is abandoned and a child process answers it from the start. Anywhere else `reserve` does nothing.
+is abandoned and a child process answers it from the start (`evoweb.offloading`). In that child, in
+a worker and in a notebook there is no budget, and `reserve` does nothing.
 """
 
 import math
@@ -20,6 +21,7 @@ class OverBudget(BaseException):
 @dataclass
 class Budget:
     left: float
+    refusal: Exception | None  # to raise in place of OverBudget
 
     def lift(self) -> None:
         """For a request that can no longer be started again."""
@@ -30,8 +32,8 @@ _current: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 @contextmanager
-def within_budget() -> Iterator[Budget]:
-    budget = Budget(REQUEST_BYTES)
+def within_budget(refusal: Exception | None = None) -> Iterator[Budget]:
+    budget = Budget(REQUEST_BYTES, refusal)
     before = _current.set(budget)
     try:
         yield budget
@@ -46,8 +48,8 @@ def bytes_left() -> float:
 
 def require(size: float) -> None:
     """For bytes that are let go again before the next are loaded."""
-    if size > bytes_left():
-        raise OverBudget
+    if (budget := _current.get()) and size > budget.left:
+        raise budget.refusal or OverBudget
 
 
 def reserve(size: int) -> None:
