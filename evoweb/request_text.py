@@ -11,6 +11,9 @@ from django.utils.deprecation import MiddlewareMixin
 from ninja.parser import Parser
 
 from engine.text import NOT_TEXT, read_json
+from evoweb import memory_budget
+
+MEMORY_A_BYTE = 16  # of JSON, once it is Python objects
 
 
 class TextMiddleware(MiddlewareMixin):
@@ -28,6 +31,7 @@ class TextMiddleware(MiddlewareMixin):
 
 class TextParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
+        memory_budget.reserve(MEMORY_A_BYTE * len(request.body))
         return read_json(request.body)
 
     def parse_querydict(self, data: Any, list_fields: list[str], request: HttpRequest) -> Any:

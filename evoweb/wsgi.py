@@ -2,8 +2,11 @@
 
 import os
 
-from django.core.wsgi import get_wsgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evoweb.settings")
+django.setup(set_prefix=False)
 
-application = get_wsgi_application()
+from evoweb.offloading.handler import OffloadingHandler  # noqa: E402 (it needs the models)
+
+application = OffloadingHandler()

@@ -18,7 +18,7 @@ from evoweb.access import link_of
 from evoweb.accounts.models import ApiToken
 from evoweb.api import experiments, runs
 from evoweb.api.refusals import refusal
-from evoweb.datasets.isolation import Busy
+from evoweb.offloading.pool import RETRY_SECONDS, Busy
 from evoweb.request_text import TextParser
 from evoweb.versions import VERSION
 
@@ -77,7 +77,7 @@ def needs_a_choice(request: HttpRequest, error: Ambiguous) -> HttpResponse:
 @api.exception_handler(Busy)
 def busy(request: HttpRequest, error: Busy) -> HttpResponse:
     reply = refusal(429, str(error))
-    reply["Retry-After"] = "20"
+    reply["Retry-After"] = str(RETRY_SECONDS)
     return reply
 
 

@@ -13,10 +13,13 @@ from pydantic_core import from_json
 from engine.errors import InputError
 from engine.spec import naming_the_field
 from engine.text import check_text
+from evoweb import memory_budget
 from evoweb.bundles import manifest as m
+from evoweb.datasets.actions import require_memory_to_read
 from evoweb.experiments.arms import MAX_RUNS
 
 MAX_ENTRIES = 2 * MAX_RUNS
+MEMORY_A_BYTE = 8  # unpacked
 DIRECTORY_ENTRY = b"PK\x01\x02"
 
 
@@ -29,6 +32,8 @@ class Bundle:
             self.unpacked_bytes = sum(entry.file_size for entry in self.archive.infolist())
             if self.unpacked_bytes > m.MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to over {m.MAX_UNPACKED_BYTES >> 20} MB")
+        memory_budget.reserve(MEMORY_A_BYTE * self.unpacked_bytes)
+        with _as_damage():
             document = from_json(self._read(m.MANIFEST, m.MAX_MANIFEST_BYTES))
             json.dumps(document, allow_nan=False)  # it is stored as strict JSON
             check_text(document)
@@ -37,6 +42,9 @@ class Bundle:
             raise InputError(f"it has format {version!r:.20}. Upgrade evoweb to open it.", "file")
         with naming_the_field(m.MANIFEST):
             self.manifest = m.Manifest.model_validate(document)
+        for place, table in enumerate(self.manifest.every_table):
+            if table.options is not None:  # now, before the first of them is stored
+                require_memory_to_read(self.table(place))
 
     def table(self, place: int) -> bytes:
         with _as_damage():

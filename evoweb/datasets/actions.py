@@ -1,6 +1,6 @@
 """Everything that changes datasets, for pages and the API alike."""
 
-import json
+import math
 import uuid
 from typing import Any
 
@@ -11,18 +11,29 @@ from django.db.models import Max, Q, QuerySet
 from engine.data.limits import check_bytes
 from engine.data.options import Ambiguous, parse_options
 from engine.errors import InputError
-from evoweb.datasets.isolation import is_small, run_apart
+from evoweb import memory_budget
 from evoweb.datasets.models import Contents, Dataset, Upload
 from evoweb.experiments import deleting
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs import limits
 
+PACKED = (b"PK", b"PAR1", b"\xd0\xcf", b"\x1f\x8b", b"BZh", b"\xfd7z")
+MEMORY_A_BYTE = 64  # of plain text, at worst; so half a megabyte is read by the site itself
 RENAMING_OPTIONS = ("sheet", "header", "separator", "encoding")  # these can change the columns
 
 
 def file_bytes(file: UploadedFile) -> bytes:
     check_bytes(file.size or 0)
-    return file.read()
+    memory_budget.require(file.size or 0)
+    data = file.read()
+    require_memory_to_read(data)
+    return data
+
+
+def require_memory_to_read(data: bytes) -> None:
+    """Packed files and sparse ARFF rows can unpack to any size."""
+    is_plain = not data.startswith(PACKED) and b"\n{" not in data
+    memory_budget.require(MEMORY_A_BYTE * len(data) if is_plain else math.inf)
 
 
 def release_after_writing(size: int) -> None:
@@ -111,22 +122,19 @@ def _merged(old: Dataset, changes: dict[str, Any]) -> dict[str, Any]:
 
 def _read(dataset: Dataset, data: bytes, options: dict[str, Any], ask: bool) -> Contents | None:
     dataset.options = parse_options(options).model_dump(exclude_defaults=True)
+    require_memory_to_read(data)
     from evoweb.datasets.parsing import parse  # pandas is slow to import
 
     try:
-        if is_small(data):
-            parsed = parse({"file": data}, dataset.options)
-        else:
-            parsed = run_apart(parse, {"file": data}, options=dataset.options)
+        parsed = parse(data, dataset.options)
     except Ambiguous as ambiguity:
         if not ask:
             raise
         dataset.state, dataset.question = Dataset.State.NEEDS_CHOICE, ambiguity.question
         return None
-    about = json.loads(parsed["about"])
-    dataset.outline_json = about["outline"]
+    dataset.outline_json = parsed.outline
     # By id: objects that point at each other would hold these bytes until a full collection.
-    return Contents(dataset_id=dataset.pk, parquet=parsed["parquet"], preview=about["preview"])
+    return Contents(dataset_id=dataset.pk, parquet=parsed.parquet, preview=parsed.preview)
 
 
 def _save(dataset: Dataset, contents: Contents | None) -> Dataset:
@@ -134,5 +142,4 @@ def _save(dataset: Dataset, contents: Contents | None) -> Dataset:
     dataset.save(force_insert=True)
     if contents:
         contents.save(force_insert=True)
-        release_after_writing(dataset.size)
     return dataset

@@ -19,6 +19,7 @@ from typing import Any
 from engine.data.options import Ambiguous
 from engine.errors import InputError
 from evoweb.jobs.children import start_module
+from evoweb.offloading.pool import Busy
 
 Files = dict[str, bytes]
 Work = Callable[..., Files]  # takes Files and JSON keywords, and must not need Django
@@ -32,10 +33,6 @@ _admitted = threading.BoundedSemaphore(4)  # the web server's other threads stay
 _working = threading.BoundedSemaphore(2)
 
 
-class Busy(InputError):
-    """Nothing is wrong with the file: the same request will work later."""
-
-
 def is_small(data: bytes) -> bool:
     """Packed files and sparse ARFF rows can unpack to any size."""
     return len(data) < SMALL and not data.startswith(PACKED) and b"\n{" not in data
@@ -43,7 +40,7 @@ def is_small(data: bytes) -> bool:
 
 def run_apart(work: Work, files: Files, **keywords: Any) -> Files:
     if not _admitted.acquire(blocking=False):
-        raise Busy("The site is reading several large files. Send this one again in a minute.")
+        raise Busy
     try:
         with _working, tempfile.TemporaryDirectory(prefix="evoweb-") as name:
             folder = Path(name)

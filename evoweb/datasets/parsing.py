@@ -1,23 +1,24 @@
-"""From a file's bytes to everything that is stored about it. This may run in a child process."""
+"""From a file's bytes to everything that is stored about it."""
 
-import json
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.data.options import parse_options
 from engine.data.preview import preview
 from engine.data.reading import build_table
 from engine.data.sources import open_cells
 from engine.data.storage import table_to_bytes
-from evoweb.datasets.isolation import Files
 
 
-def parse(files: Files, options: dict[str, Any]) -> Files:
+class Parsed(NamedTuple):
+    outline: dict[str, Any]
+    preview: dict[str, Any]
+    parquet: bytes
+
+
+def parse(data: bytes, options: dict[str, Any]) -> Parsed:
     chosen = parse_options(options)
-    cells = open_cells(files.pop("file"), chosen)
+    cells = open_cells(data, chosen)
     table = build_table(cells, chosen)
-    about = {
-        "outline": asdict(table.outline),
-        "preview": {"columns": preview(table), "notices": table.notices, "layout": cells.layout},
-    }
-    return {"about": json.dumps(about).encode(), "parquet": table_to_bytes(table)}
+    shown = {"columns": preview(table), "notices": table.notices, "layout": cells.layout}
+    return Parsed(asdict(table.outline), shown, table_to_bytes(table))

@@ -37,7 +37,7 @@ _working = threading.BoundedSemaphore(WORKING)
 
 
 def rationed(request: HttpRequest, respond: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    visitor = str(request.user.pk or request.META.get("REMOTE_ADDR"))
+    visitor = _visitor(request)
     if (left := _spend(visitor, 0)) < 0:
         return _come_back_in(-left / SHARE)
     if request.user.is_authenticated:  # a class that opens one link should wait, not be refused
@@ -48,6 +48,15 @@ def rationed(request: HttpRequest, respond: Callable[[], HttpResponseBase]) -> H
         return _in_turn(visitor, respond)
     finally:
         _admitted.release()
+
+
+def charge(request: HttpRequest, seconds: float) -> None:
+    """For processor time that another process spent on the request."""
+    _spend(_visitor(request), seconds)
+
+
+def _visitor(request: HttpRequest) -> str:
+    return str(request.user.pk or request.META.get("REMOTE_ADDR"))
 
 
 def _in_turn(visitor: str, respond: Callable[[], HttpResponseBase]) -> HttpResponseBase:

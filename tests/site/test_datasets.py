@@ -1,6 +1,5 @@
 import gzip
 import io
-import threading
 
 import openpyxl
 import pytest
@@ -8,7 +7,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evoweb.datasets import isolation
 from evoweb.datasets.models import Contents, Dataset, Upload
 from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
@@ -81,12 +79,6 @@ def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_stored(api, data, f
 def test_a_refused_upload_keeps_what_was_typed(owner_client):
     page = send(owner_client, "/datasets/", target="color").text
     assert 'value="color"' in page and "There is no column" in page
-
-
-def test_large_files_past_the_queue_s_length_are_told_to_come_back(api, monkeypatch):
-    monkeypatch.setattr(isolation, "_admitted", threading.BoundedSemaphore(0))
-    assert send(api, "/api/datasets", gzip.compress(PLOTS)).status_code == 429
-    assert send(api, "/api/datasets").status_code == 201
 
 
 def test_an_ambiguous_file_waits_for_an_answer(owner_client, api):
