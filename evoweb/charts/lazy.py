@@ -19,8 +19,9 @@ class LazyColumn:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __getitem__(self, rows: slice) -> np.ndarray:
-        return self.make(self.keys[rows])
+    def __getitem__(self, rows: Any) -> Any:
+        keys = self.keys[rows]
+        return self.make(keys) if keys.ndim else self.make(keys[None])[0]
 
     def __iter__(self) -> Iterator[Any]:
         for first in range(0, len(self), ROWS_AT_ONCE):

@@ -238,3 +238,21 @@ def test_only_small_neighbouring_chunks_are_merged(owner, monkeypatch):
     run.step = 502
     assert run.chunks.count() == run.chunks.filter(settled=True).count() == 3
     assert history.read_history(run)[0]["n"].tolist() == list(range(503))
+
+
+def test_a_population_s_tables_hold_every_genome_in_each_format(owner, api, work):
+    spec = SMALL | {
+        "population": 150,
+        "generations": 1,
+        "problem": {"name": "onemax", "length": 70},
+    }
+    experiment = actions.create(owner, spec)
+    work()
+    run = only_run(experiment)
+    genomes, url = stored.result(run).at(1).genomes, f"/api/runs/{run.pk}/charts"
+    numbers, *loci = api.get(f"{url}/gene_pool").json().values()
+    ranked = [genomes[number] for number in numbers]
+    assert ["".join(map(str, bits)) for bits in zip(*loci, strict=True)] == ranked
+    for form in ["csv", "tex"]:
+        text = body_of(api.get(f"{url}/individuals?format={form}")).decode()
+        assert re.findall("[01]{70}", text) == ranked
