@@ -84,7 +84,7 @@ class EngineEstimator(BaseEstimator):
                 cells = check_array(cells, ensure_all_finite="allow-nan", **checks)
             elif cells.dtype == object and not all(map(pd.api.types.is_scalar, cells.flat)):
                 raise TypeError("Each cell of the X argument must be a string or a number.")
-            frame = pd.DataFrame(cells)
+            frame = pd.DataFrame(cells, copy=False)
         validate_data(self, X, y, reset=reset, skip_check_array=True)
         return frame.set_axis([f"x{place}" for place in range(frame.shape[1])], axis=1)
 
@@ -130,7 +130,8 @@ class EngineEstimator(BaseEstimator):
 
 def _is_plain(frame: pd.DataFrame) -> bool:
     """Numbers alone, which need no reading."""
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "iufc" for dtype in frame.dtypes)
+    kinds = set(frame.dtypes.tolist())
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in kinds)
 
 
 class EngineRegressor(RegressorMixin, EngineEstimator):

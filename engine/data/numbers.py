@@ -1,8 +1,9 @@
 """Columns of numbers, and which decimal mark each is read with."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -16,12 +17,15 @@ from engine.data.values import PLAIN, UNKNOWN, Reading, marks_shown, number, rea
 
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # about one, or about a thousand
 MOST_BLANK_WORDS = 100  # that are remembered for one column
-_MISSING = pa.array(MISSING_NUMBERS)
+_BLANKS, _MISSING = frozenset(MISSING_NUMBERS), pa.array(MISSING_NUMBERS)
+# Whether text is a number, and with which mark, depends on its shape: 1,101.11 for 4,205.75.
+_SHAPE = str.maketrans("23456789", "1" * 8)
+_readings_of_shape = lru_cache(10_000)(readings)
 _BLOCK = 100_000  # cells turned into Python objects at a time
 
 
 def looks_like_number(cell: str) -> bool:
-    return readings(cell) != (None, None)
+    return _readings_of_shape(cell[:100].translate(_SHAPE)) != (None, None)
 
 
 @dataclass
@@ -46,10 +50,11 @@ class NumberReader:
         marks: set[str] = set()
         for column in texts:
             sample = column[: 20 + 20_000 // len(texts)].drop_null().to_pylist()
-            cells = {cell: readings(cell) for cell in set(sample).difference(MISSING_NUMBERS)}
-            numeric = [cells[cell] != (None, None) for cell in sample if cell in cells]
-            if sum(numeric) >= 0.9 * len(numeric):
-                marks |= marks_shown(cells.values())
+            present = "\x1e".join(cell[:100] for cell in sample if cell not in _BLANKS)
+            shapes = Counter(present.translate(_SHAPE).split("\x1e"))
+            words = sum(count for shape, count in shapes.items() if not looks_like_number(shape))
+            if words <= 0.1 * shapes.total():
+                marks |= marks_shown(map(_readings_of_shape, shapes))
         return marks
 
     def read(self, name: str) -> Numbers:

@@ -84,8 +84,7 @@ def readings(text: str) -> Readings:
     before, digits, after = parts.groups()
     if digits[-1] in ".,":
         after = after.lstrip("-")  # 5,- is five and no cents
-    divisor = _divisor(before, after) if len(before) + len(after) < 20 else 0
-    if not divisor:
+    if len(before + after) > 20 or not (divisor := _divisor(before, after)):
         return None, None
     bare = digits.replace(" ", "").replace("'", "")
     point = float(bare.replace(",", "")) / divisor if _POINT.fullmatch(digits) else None

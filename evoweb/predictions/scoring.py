@@ -5,7 +5,8 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import chain
+from operator import add
 from typing import Any, Literal, TextIO, cast
 
 import numpy as np
@@ -53,49 +54,53 @@ class Scored:
         others = (rows.lines for rows in self.cells.left_out)
         return np.sort(np.concatenate([self.cells.lines, *others]))
 
-    def answers(self, lines: np.ndarray) -> Iterator[list[Any]]:
-        """For each of these lines, the prediction and the probabilities, or nothing."""
-        predicted = self._predicted()
-        for is_data in np.isin(lines, self.cells.lines).tolist():
-            yield next(predicted) if is_data else []
-
-    def _predicted(self) -> Iterator[list[Any]]:
-        for predictions, chances in self.model.answers(self.rows):
-            beside = chances.T.tolist() if self.classes and chances is not None else []
-            yield from map(list, zip(predictions.tolist(), *beside, strict=True))
-
     def as_json(self, rows: int | None = None) -> dict[str, Any]:
-        answers = list(islice(self.answers(self.lines), rows))
+        predictions, probabilities, lines = [], [], self.lines
+        for predicted, chances in self.model.answers(self.rows[:rows]):
+            predictions += predicted.tolist()
+            probabilities += chances.tolist() if self.classes and chances is not None else []
+
+        def placed(answers: list[Any]) -> list[Any]:
+            return list(self._placed(iter(answers), lines[:rows], None))
+
         return {
-            "rows": len(self.lines),
+            "rows": len(lines),
             "classes": self.model.classes,
-            "predictions": [answer[0] if answer else None for answer in answers],
-            "probabilities": [answer[1:] or None for answer in answers] if self.classes else None,
+            "predictions": placed(predictions),
+            "probabilities": placed(probabilities) if self.classes else None,
             "notices": self.notices,
         }
 
     def write_csv(self, file: TextIO, with_columns: bool = False) -> None:
         """`with_columns`: after the file's own, with its separator and decimal mark."""
         names = ["prediction", *(f"probability[{label}]" for label in self.classes)]
-        separator, comma = ",", with_columns and self.decimal_comma
-        own: Iterator[tuple[str, ...]] = repeat(())
-        lines, blank, header = self.lines, [""] * len(names), names
+        answers = self._written(with_columns and self.decimal_comma)
+        blank, separator = ("",) * len(names), ","
         if with_columns:
             own_names, columns, lines = _as_written(self.cells)
-            header = [*own_names, *unique_names([*own_names, *names])[len(own_names) :]]
-            own = _rows_of(columns)
+            names = [*own_names, *unique_names([*own_names, *names])[len(own_names) :]]
+            rows: Iterator[Any] = map(add, _rows_of(columns), self._placed(answers, lines, blank))
             separator = self.cells.separator if self.cells.separator in (";", "\t") else ","
-
-        def shown(value: Any) -> Any:
-            if isinstance(value, str):
-                return as_text(value)
-            return str(value).replace(".", ",") if comma else value
-
+        else:
+            rows = self._placed(answers, self.lines, blank)
         writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-        writer.writerow(map(as_text, header))
-        for cells, answer in zip(own, self.answers(lines), strict=False):
-            answer = list(map(shown, answer)) if comma else [*map(shown, answer[:1]), *answer[1:]]
-            writer.writerow([*cells, *(answer or blank)])
+        writer.writerow(map(as_text, names))
+        writer.writerows(rows)
+
+    def _written(self, decimal_comma: bool) -> Iterator[tuple[Any, ...]]:
+        safe = {label: as_text(str(label)) for label in self.model.classes or ()}
+        for predicted, chances in self.model.answers(self.rows):
+            labels = [list(map(safe.get, predicted.tolist()))] if safe else []
+            numbers = [] if safe else [predicted.tolist()]
+            numbers += chances.T.tolist() if self.classes and chances is not None else []
+            if decimal_comma:
+                numbers = [[str(value).replace(".", ",") for value in one] for one in numbers]
+            yield from zip(*labels, *numbers, strict=True)
+
+    def _placed(self, answers: Iterator[Any], lines: np.ndarray, blank: Any) -> Iterator[Any]:
+        """One for each of these lines: its answer, or `blank` if it holds no data."""
+        is_data = np.isin(lines, self.cells.lines).tolist()
+        return (next(answers) if data else blank for data in is_data)
 
 
 def _as_written(cells: Cells) -> tuple[list[str], list[Column], np.ndarray]:
