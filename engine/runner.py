@@ -105,8 +105,12 @@ class Runner:
             return None
         if self.ending:
             last_step, reason = self.ending
-            is_cut_short = reason in (CANCELLED, "max_seconds") and self.index >= last_step
-            return reason if is_cut_short else self.process.stop_reason(self.state)
+            reached = reason if self.index >= last_step else None
+            return (
+                CANCELLED
+                if reached == CANCELLED
+                else self.process.stop_reason(self.state) or reached
+            )
         out_of_time = self.seconds >= self._budget_for_steps
         return self.process.stop_reason(self.state) or ("max_seconds" if out_of_time else None)
 

@@ -79,6 +79,7 @@ def pytest_terminal_summary(terminalreporter):
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is left out")
     parser.addoption("--faults", type=int, default=5, help="how many the drill inflicts")
+    parser.addoption("--sequences", type=int, default=6, help="of actions on an experiment")
 
 
 def pytest_sessionfinish(session):

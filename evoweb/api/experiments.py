@@ -18,12 +18,18 @@ from evoweb.experiments.tables import plan_of
 
 router = Router(tags=["experiments"])
 
+ONCE = Header(
+    "",
+    alias="Idempotency-Key",
+    description="A request that is repeated with the same key acts once.",
+)
+
 
 @router.post("", response={201: ExperimentOut})
 def create_experiment(
     request: HttpRequest,
     body: schemas.NewExperiment,
-    key: str = Header("", alias="Idempotency-Key"),
+    key: str = ONCE,
 ) -> Any:
     """Queue a run for each replicate of each combination of swept values."""
     experiment = actions.create(
@@ -35,6 +41,8 @@ def create_experiment(
         replicates=body.replicates,
         sweep=body.sweep,
         sample=body.sample,
+        baseline=body.baseline,
+        per_arm=body.per_arm,
         idempotency_key=key,
     )
     return Status(201, with_runs(experiment))
@@ -48,7 +56,7 @@ def estimate(request: HttpRequest, body: schemas.NewExperiment) -> Any:
         dataset=own_table(request, body.dataset, "dataset"),
         test_dataset=own_table(request, body.test_dataset, "test_dataset"),
         sweep=body.sweep or {},
-        **body.model_dump(include={"spec", "replicates", "sample"}),
+        **body.model_dump(include={"spec", "replicates", "sample", "baseline", "per_arm"}),
     )
     plan = plan_of(experiment)
     return {"runs": plan.count, "seconds": plan.count * plan.seconds_a_run()}
@@ -97,39 +105,59 @@ def resume(request: HttpRequest, id: str) -> Any:
 
 @router.post("/{id}/cancel", response=ExperimentOut)
 def cancel(request: HttpRequest, id: str) -> Any:
-    """Stop for good. Each run keeps what it had stored."""
+    """Stop its runs. Each keeps what it had stored, and gets its model."""
     return _after(actions.cancel, request, id)
 
 
 @router.post("/{id}/retry", response=ExperimentOut)
 def retry(request: HttpRequest, id: str) -> Any:
-    """Queue the failed runs again."""
+    """Queue the failed and cancelled runs again."""
     return _after(actions.retry, request, id)
 
 
 @router.post("/{id}/extend", response=ExperimentOut)
-def extend(request: HttpRequest, id: str, body: schemas.Extension) -> Any:
+def extend(request: HttpRequest, id: str, body: schemas.Extension, key: str = ONCE) -> Any:
     """Go on for more generations or rounds, lifting any other rule that had ended a run."""
-    return _after(actions.extend, request, id, body.more)
+    return _after(actions.extend, request, id, body.more, key)
 
 
 @router.post("/{id}/replicates", response=ExperimentOut)
-def add_replicates(request: HttpRequest, id: str, body: schemas.Extension) -> Any:
+def add_replicates(request: HttpRequest, id: str, body: schemas.Extension, key: str = ONCE) -> Any:
     """Run every arm with more seeds."""
-    return _after(actions.add_replicates, request, id, body.more)
+    return _after(actions.add_replicates, request, id, body.more, key)
 
 
 @router.post("/{id}/clone", response={201: ExperimentOut})
-def clone(request: HttpRequest, id: str, body: schemas.Changes | None = None) -> Any:
-    """Queue a copy with the same seeds."""
-    copy = actions.clone(owned(request, Experiment, id), body.spec if body else None)
+def clone(
+    request: HttpRequest, id: str, body: schemas.Changes | None = None, key: str = ONCE
+) -> Any:
+    """Queue a copy of it as it now stands, with the same seeds."""
+    copy = actions.clone(owned(request, Experiment, id), body.spec if body else None, key)
     return Status(201, with_runs(copy))
 
 
 @router.post("/{id}/baseline", response=schemas.RunOut)
 def add_baseline(request: HttpRequest, id: str) -> Run:
-    """Add a hill climber with as many evaluations as the first run."""
+    """Add hill climbers with the batch's problems, seeds and budgets. Gives the first."""
     return actions.add_baseline(owned(request, Experiment, id))
+
+
+@router.delete("/{id}/baseline", response=ExperimentOut)
+def remove_baseline(request: HttpRequest, id: str) -> Any:
+    return _after(actions.remove_baseline, request, id)
+
+
+@router.post("/{id}/schemata", response=schemas.JobOut)
+def follow_schema(request: HttpRequest, id: str, body: schemas.NewSchema) -> Any:
+    """Follow one more schema in every arm that it fits. Workers add its columns to histories."""
+    return actions.add_schema(owned(request, Experiment, id), body.pattern) or {}
+
+
+@router.delete("/{id}/schemata", response=ExperimentOut)
+def unfollow_schema(
+    request: HttpRequest, id: str, pattern: str = Query(..., alias="schema")
+) -> Any:
+    return _after(actions.remove_schema, request, id, pattern)
 
 
 def _after(action: Any, request: HttpRequest, id: str, *arguments: Any) -> Any:

@@ -43,7 +43,7 @@ def get_netlist(request: HttpRequest, id: str, step: int | None = None) -> HttpR
 
 @router.post("/{id}/schemata", response=schemas.JobOut)
 def add_schema(request: HttpRequest, id: str, body: schemas.NewSchema) -> Any:
-    """Follow one more schema. A worker adds its columns to the history."""
+    """Have its experiment follow one more schema. Workers add its columns to the histories."""
     return actions.add_schema(owned(request, Run, id), body.pattern) or {}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from ninja import Schema
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from evoweb.experiments.formula_choice import summary_of
 from evoweb.experiments.models import Run
@@ -29,6 +29,10 @@ class NewExperiment(Request):
         examples=[{"mutation.rate": [0.01, 0.1]}],
     )
     sample: StrictInt | None = Field(None, description="Draw so many arms instead of the grid.")
+    baseline: StrictBool = Field(False, description="Also run hill climbing, for comparison.")
+    per_arm: list[dict[str, Any]] = Field(
+        [], description="Each arm's own length, stopping rules and schemas, in the arms' order."
+    )
 
 
 class Estimate(Schema):
@@ -101,6 +105,8 @@ class ExperimentOut(ExperimentInList):
     sweep: dict[str, Any]
     sample: int | None
     replicates: int
+    baseline: bool
+    per_arm: list[dict[str, Any]]
     dataset: UUID | None = Field(validation_alias="dataset_id")
     test_dataset: UUID | None = Field(validation_alias="test_dataset_id")
     counts: dict[str, int] = Field(description="How many runs have each status.")

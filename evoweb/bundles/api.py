@@ -2,10 +2,10 @@ from typing import Any
 from uuid import UUID
 
 from django.http import FileResponse, Http404, HttpRequest
-from ninja import File, Form, Router, Schema, Status, UploadedFile
+from ninja import File, Form, Header, Router, Schema, Status, UploadedFile
 from pydantic import Field
 
-from evoweb.access import owned, readable
+from evoweb.access import readable
 from evoweb.api.experiments import own_table, with_runs
 from evoweb.api.schemas import ExperimentOut
 from evoweb.bundles.importing import import_bundle
@@ -39,16 +39,19 @@ def export_bundle(request: HttpRequest, id: str, table: bool = False) -> FileRes
 
 @router.post("/bundles", response={201: ExperimentOut})
 def create_from_bundle(
-    request: HttpRequest, file: File[UploadedFile], fields: Form[OwnCopies]
+    request: HttpRequest,
+    file: File[UploadedFile],
+    fields: Form[OwnCopies],
+    key: str = Header("", alias="Idempotency-Key"),
 ) -> Any:
     """Import a bundle. Its runs are queued, to be compared with the results that it holds."""
     tables = {field: own_table(request, pk, field) for field, pk in fields}
-    return Status(201, with_runs(import_bundle(request.user, file, **tables)))
+    return Status(201, with_runs(import_bundle(request.user, file, **tables, idempotency_key=key)))
 
 
 @router.get("/experiments/{id}/reproduction", response=Reproduction)
 def get_reproduction(request: HttpRequest, id: str) -> Any:
     """How many runs of an imported experiment have given the bundle's results."""
-    if found := reproduction(owned(request, Experiment, id)):
+    if found := reproduction(readable(request, Experiment, id)):
         return found
     raise Http404("This experiment was not imported with results.")

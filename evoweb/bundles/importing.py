@@ -4,27 +4,38 @@ Specs and tables pass the checks that typed and uploaded ones do. The bundle's n
 `Original`, which no method and no chart reads.
 """
 
+import hashlib
+from contextlib import ExitStack
 from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 
+from engine.data.options import Ambiguous
 from engine.errors import InputError
 from engine.records import pack
-from engine.spec import naming_the_field
+from engine.runner import CANCELLED
+from engine.spec import naming_the_field, parse_spec
+from evoweb import memory_budget
+from evoweb.bundles import first_format
 from evoweb.bundles.manifest import MAX_FILE_BYTES, BundledRun, BundledTable, Manifest
 from evoweb.bundles.models import Original
 from evoweb.bundles.reading import Bundle
 from evoweb.datasets import actions as dataset_actions
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions, labels
+from evoweb.experiments.baselines import shared_values
+from evoweb.experiments.definitions import length_key
 from evoweb.experiments.in_bulk import SpecChecker
 from evoweb.experiments.keys import TABLE_KEY
+from evoweb.experiments.locks import fingerprint
 from evoweb.experiments.models import Experiment, Run
+from evoweb.experiments.tables import outline_of
 from evoweb.jobs import limits
 from evoweb.jobs.models import Status
 
 INCONSISTENT = "its runs are not those that its spec, sweep and replicates make."
+ONCE_ASSUMED = {"labels": "keep", "decimal": "point", "types": "category"}
 
 
 def import_bundle(
@@ -32,30 +43,57 @@ def import_bundle(
     file: UploadedFile,
     dataset: Dataset | None = None,
     test_dataset: Dataset | None = None,
+    idempotency_key: str = "",
 ) -> Experiment:
     """The tables are the owner's copies, for a bundle that has none. A refusal keeps nothing."""
     if (file.size or 0) > MAX_FILE_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB.", "file")
-    bundle = Bundle(file.read())
+    memory_budget.reserve(file.size or 0)
+    data = file.read()
+    request = (
+        hashlib.sha256(data).hexdigest(),
+        dataset and dataset.pk,
+        test_dataset and test_dataset.pk,
+    )
+    key = fingerprint(idempotency_key, *request)
+    if twin := actions.made_with(owner.pk, key):
+        return twin
+    bundle = Bundle(data)
     manifest = bundle.manifest
     limits.admit(owner.pk, len(manifest.runs))
     limits.admit_file(owner.pk, bundle.unpacked_bytes)
     originals = [_original(bundle, place) for place in range(len(manifest.runs))]
-    uploaded: list[Dataset] = []
-    try:
+    with ExitStack() as unless_used:
         if any(table.options is None for table in manifest.every_table):
             tables = _own_copies(manifest, dataset, test_dataset)
         else:
+            tables = []
             for place, table in enumerate(manifest.every_table):
-                content = SimpleUploadedFile("table", bundle.table(place))
-                options = table.options or {}
-                uploaded.append(dataset_actions.upload(owner, content, options, table.name))
-            tables = uploaded
-        return _queue(_experiment(owner, manifest, tables), manifest, originals)
-    except BaseException:
-        for unused in uploaded:
-            dataset_actions.delete(unused)
-        raise
+                tables.append(_upload(owner, table, bundle.table(place)))
+                unless_used.callback(dataset_actions.delete, tables[-1])
+        experiment = _experiment(owner, manifest, tables)
+        experiment.idempotency_key = key
+        stored = _queue(experiment, manifest, originals)
+        if stored is experiment:
+            unless_used.pop_all()
+    return stored
+
+
+def _upload(owner: Any, table: BundledTable, data: bytes) -> Dataset:
+    """The reader may now ask what the version that made the bundle took for granted."""
+    options: dict[str, Any] = {"target": table.target} | (table.options or {})
+    while True:
+        try:
+            file = SimpleUploadedFile("table", data)
+            return dataset_actions.upload(owner, file, options, table.name)
+        except Ambiguous as ambiguity:
+            option, column = str(ambiguity.question["option"]), ambiguity.question["column"]
+            answer: Any = ONCE_ASSUMED.get(option)
+            if answer and column:
+                answer = options.get(option, {}) | {column: answer}
+            if answer is None or options.get(option) == answer:
+                raise
+            options[option] = answer
 
 
 def _original(bundle: Bundle, place: int) -> Original | None:
@@ -98,45 +136,89 @@ def _experiment(owner: Any, manifest: Manifest, tables: list[Dataset]) -> Experi
         replicates=manifest.replicates,
         sweep=sweep,
         sample=manifest.sample,
+        per_arm=manifest.per_arm,
     )
 
 
 def _queue(
     experiment: Experiment, manifest: Manifest, originals: list[Original | None]
 ) -> Experiment:
-    """The planned runs are checked before the write lock is taken."""
-    planned, checker = actions.planned_runs(experiment), SpecChecker()
+    """The runs are checked before the write lock is taken."""
+    runs = _runs(experiment, manifest)
+    with transaction.atomic():
+        # The baseline's come last: an experiment's first run is one of its own.
+        stored = actions.enqueue(experiment, sorted(runs, key=lambda run: run.is_baseline))
+        if stored is experiment:
+            labels.describe(experiment, manifest.notes, manifest.tags)
+            for run, original in zip(runs, originals, strict=True):
+                if original:
+                    original.run = run
+            Original.objects.bulk_create(filter(None, originals), batch_size=100)
+    return stored
+
+
+def _runs(experiment: Experiment, manifest: Manifest) -> list[Run]:
+    """In the bundle's order, each with the spec that it has there.
+
+    That may have another version's defaults. Those of 0.1.0 may also be behind the definition.
+    """
+    planned, checker = _planned(experiment, manifest), SpecChecker()
+    if manifest.format == 1:
+        for place, run in planned.items():
+            with naming_the_field("runs", str(place)):
+                checker.filled(run, manifest.runs[place].spec)
+        first_format.upgrade(manifest, [run.spec for run in planned.values() if not run.replicate])
+        sweep = manifest.sweep | {k: v for k, v in experiment.sweep.items() if k == TABLE_KEY}
+        experiment.spec, experiment.sweep = manifest.spec, sweep
+        experiment.per_arm = manifest.per_arm
+        planned = _planned(experiment, manifest)
+    experiment.baseline = manifest.baseline
+    climbers = {repr(shared_values(run.arm)) for run in planned.values()} | {repr({})}
+    runs = []
+    for place, bundled in enumerate(manifest.runs):
+        with naming_the_field("runs", str(place)):
+            run = planned.get(place) or _baseline_run(experiment, bundled, climbers)
+            _repeat(run, bundled, checker)
+        runs.append(run)
+    return runs
+
+
+def _planned(experiment: Experiment, manifest: Manifest) -> dict[int, Run]:
+    """Those that are no baseline, by their places in the bundle."""
+    planned = actions.planned_runs(experiment)
     places = [place for place, run in enumerate(manifest.runs) if not run.is_baseline]
-    baselines = [place for place, run in enumerate(manifest.runs) if run.is_baseline]
-    if len(baselines) > 1 or len(planned) != len(places):
+    if len(planned) != len(places):
         raise InputError(INCONSISTENT, "file")
-    runs = dict(zip(places, planned, strict=True))
-    for place, run in runs.items():
-        _follow(run, manifest, place, checker)
-    with transaction.atomic():  # no worker sees the baseline before it has the bundle's spec
-        actions.enqueue(experiment, planned)
-        labels.describe(experiment, manifest.notes, manifest.tags)
-        for place in baselines:
-            runs[place] = actions.add_baseline(experiment)
-            _follow(runs[place], manifest, place, checker)
-            runs[place].save(update_fields=["spec", "status"])
-        for place, original in enumerate(originals):
-            if original:
-                original.run = runs[place]
-        Original.objects.bulk_create(filter(None, originals), batch_size=100)
-    return experiment
+    for place, run in zip(places, planned, strict=True):
+        if _identity(run) != _identity(manifest.runs[place]):
+            raise InputError(INCONSISTENT, f"runs.{place}")
+    return dict(zip(places, planned, strict=True))
 
 
-def _follow(run: Run, manifest: Manifest, place: int, checker: SpecChecker) -> None:
-    """Its spec may have been extended or cut short, or have another version's defaults."""
-    bundled = manifest.runs[place]
-    with naming_the_field("runs", str(place)):
-        if _identity(run) != _identity(bundled):
-            raise InputError(INCONSISTENT)
-        if bundled.spec != run.spec:
-            run.spec = checker.filled(run, bundled.spec)
-    if bundled.status == Status.CANCELLED and not bundled.columns:
-        run.status = Status.CANCELLED
+def _baseline_run(experiment: Experiment, bundled: BundledRun, arms: set[str]) -> Run:
+    has_a_place = repr(bundled.arm) in arms and 0 <= bundled.replicate < experiment.replicates
+    if not (experiment.baseline and has_a_place and bundled.spec.get("method") == "hill_climbing"):
+        raise InputError(INCONSISTENT)
+    run = Run(experiment=experiment, is_baseline=True, arm=bundled.arm, replicate=bundled.replicate)
+    run.spec = parse_spec(bundled.spec, outline_of(run)).model_dump(mode="json")
+    run.seed = run.spec["seed"]
+    return run
+
+
+def _repeat(run: Run, bundled: BundledRun, checker: SpecChecker) -> None:
+    """If its owner or the clock stopped it, it stops at the same step, on any machine."""
+    if bundled.spec != run.spec:
+        run.spec = checker.filled(run, bundled.spec)
+    run.formula_choice, step = bundled.formula_choice, bundled.last_step
+    if step is None:
+        run.status = Status.CANCELLED if bundled.status == Status.CANCELLED else Status.QUEUED
+    elif bundled.status == Status.CANCELLED:
+        run.ending = step, CANCELLED
+    elif bundled.status == Status.FINISHED and run.spec["max_seconds"]:
+        run.ending = step, "max_seconds"
+    if run.ending and run.spec["max_seconds"]:  # it must be within the limits without the clock
+        length = {key: step for key in [length_key(run.spec)] if key in run.spec}
+        checker.filled(run, run.spec | {"max_seconds": None} | length)
 
 
 def _identity(run: Run | BundledRun) -> list[Any]:

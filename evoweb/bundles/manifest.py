@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine.data.limits import MAX_BYTES
+from engine.spec import METHODS
 from evoweb.experiments.arms import MAX_RUNS
 
-FORMAT = 1
+FORMAT = 2  # first_format.py reads the one before
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = MAX_BYTES
 MAX_UNPACKED_BYTES = 768 * 2**20
@@ -35,10 +36,16 @@ class BundledRun(Part):
     replicate: int
     is_baseline: bool
     status: Literal["queued", "running", "paused", "finished", "failed", "cancelled"]
-    spec: dict[str, Any]  # filled in, with its seed; it ends where the run ended
+    spec: dict[str, Any]  # filled in, with its seed
     summary: dict[str, Any]
     versions: list[dict[str, Annotated[str, Field(max_length=100)] | int]] = Field(max_length=1000)
     columns: list[str]  # the names of its history's rows; none if it never started
+    formula_choice: dict[Literal["number", "step"], int] | None = None
+
+    @property
+    def last_step(self) -> int | None:
+        step = self.summary.get(METHODS[self.spec["method"]].step_name) if self.columns else None
+        return step if type(step) is int and step >= 0 else None
 
 
 class Manifest(Part):
@@ -50,9 +57,11 @@ class Manifest(Part):
     sweep: dict[str, Any]
     sample: int | None
     replicates: int
+    baseline: bool = False
+    per_arm: list[dict[str, Any]] = []
     tables: list[BundledTable] = Field(max_length=MAX_TABLES)  # several only in a sweep over them
     test_table: BundledTable | None
-    runs: list[BundledRun] = Field(min_length=1, max_length=MAX_RUNS + 1)
+    runs: list[BundledRun] = Field(min_length=1, max_length=2 * MAX_RUNS)
 
     @property
     def every_table(self) -> list[BundledTable]:

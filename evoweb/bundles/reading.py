@@ -18,7 +18,7 @@ from evoweb.bundles import manifest as m
 from evoweb.datasets.actions import require_memory_to_read
 from evoweb.experiments.arms import MAX_RUNS
 
-MAX_ENTRIES = 2 * MAX_RUNS
+MAX_ENTRIES = 3 * MAX_RUNS
 MEMORY_A_BYTE = 8  # unpacked
 DIRECTORY_ENTRY = b"PK\x01\x02"
 
@@ -38,7 +38,7 @@ class Bundle:
             json.dumps(document, allow_nan=False)  # it is stored as strict JSON
             check_text(document)
             version = document["format"]
-        if version != m.FORMAT:
+        if version not in (1, m.FORMAT):
             raise InputError(f"it has format {version!r:.20}. Upgrade evoweb to open it.", "file")
         with naming_the_field(m.MANIFEST):
             self.manifest = m.Manifest.model_validate(document)

@@ -9,8 +9,10 @@ from django.db.models import Count, Q
 
 from engine.records import Record, unpack
 from engine.runner import History
+from evoweb.audience import audience
 from evoweb.bundles.models import Original
 from evoweb.experiments.history import read_history
+from evoweb.experiments.keys import is_unfollowed
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs.models import ACTIVE, Status
 from evoweb.versions import code_versions
@@ -18,6 +20,11 @@ from evoweb.versions import code_versions
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # as for a replay
 COMPARING_SECONDS = 0.5  # in one request; the next goes on from there
 DIFFERENCES_LISTED = 10
+WORDING = {
+    "stop_reason",
+    "formula",
+    "masked",
+}  # keys of a summary that versions may put differently
 
 
 def reproduction(experiment: Experiment) -> dict[str, Any] | None:
@@ -26,20 +33,25 @@ def reproduction(experiment: Experiment) -> dict[str, Any] | None:
     first = originals.defer("history").first()
     if first is None:
         return None
-    _compare_some(originals.filter(agrees=None, run__status=Status.FINISHED))
-    coming = Q(agrees=None, run__status__in=[*ACTIVE, Status.FINISHED])
+    as_in_the_bundle = Q(run__status=Status.CANCELLED, run__ending__isnull=False)
+    ended = Q(run__status=Status.FINISHED) | as_in_the_bundle
+    _compare_some(originals.filter(ended, agrees=None))
+    coming = Q(agrees=None) & (ended | Q(run__status__in=ACTIVE))
     counts = originals.aggregate(
         runs=Count("pk"),
         agree=Count("pk", filter=Q(agrees=True)),
         differ=Count("pk", filter=Q(agrees=False)),
         waiting=Count("pk", filter=coming),
     )
+    differing = originals.filter(agrees=False).values_list("run", "difference")
     then, now = first.versions[-1] if first.versions else {}, code_versions()
     return counts | {
         "stopped": counts["runs"] - counts["agree"] - counts["differ"] - counts["waiting"],
-        "differences": list(
-            originals.filter(agrees=False).values("run", "difference")[:DIFFERENCES_LISTED]
-        ),
+        "differences": [
+            # A summary may quote the table.
+            {"run": run, "difference": words if audience().sees_rows else "Its results differ."}
+            for run, words in differing[:DIFFERENCES_LISTED]
+        ],
         "changed_versions": [
             {"name": name, "then": str(then.get(name, "unknown")), "now": version}
             for name, version in now.items()
@@ -61,12 +73,13 @@ def _compare_some(due: Any) -> None:
 
 
 def _difference(original: Original) -> str:
-    """The first one, in words. A run that was unfinished in the bundle may be longer now."""
+    """The first one, in words. The run may have gone further since, or dropped a schema."""
     recorded, (history, _) = unpack(original.history or b""), read_history(original.run)
-    return _in_history(recorded, history) or _in_summary(original.summary, original.run)
+    run = original.run
+    return _in_history(recorded, history, run.spec) or _in_summary(original.summary, run)
 
 
-def _in_history(recorded: Record, history: History) -> str:
+def _in_history(recorded: Record, history: History, spec: dict[str, Any]) -> str:
     counter, steps = next(iter(history)), recorded["values"].shape[1]
     if len(history[counter]) < steps:
         return f"It ended after {len(history[counter]):,} steps, and the bundle has {steps:,}."
@@ -74,6 +87,8 @@ def _in_history(recorded: Record, history: History) -> str:
         return f"The bundle's history has no {counter} column."
     earliest, words = steps, ""
     for name, then in zip(recorded["names"], recorded["values"], strict=True):
+        if is_unfollowed(name, spec):
+            continue
         if name not in history:
             return f"This version has no history column {name!r:.80}."
         now = history[name][:steps]
@@ -86,7 +101,7 @@ def _in_history(recorded: Record, history: History) -> str:
 
 def _in_summary(then: dict[str, Any], run: Run) -> str:
     for key, value in then.items():
-        if key != "stop_reason" and not _same(value, now := run.summary.get(key)):
+        if key not in WORDING and not _same(value, now := run.summary.get(key)):
             return f"Its {key[:80]} is {now!r:.80}; the bundle has {value!r:.80}."
     return ""
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from engine.errors import InputError
-from evoweb.access import owned, readable
+from evoweb.access import readable
 from evoweb.bundles.importing import import_bundle
 from evoweb.bundles.manifest import MAX_FILE_BYTES
 from evoweb.bundles.reproduction import reproduction
@@ -33,7 +33,8 @@ def upload(request: HttpRequest) -> HttpResponse:
             if "file" not in request.FILES:
                 raise InputError("choose a bundle.", "file")
             file = request.FILES.getlist("file")[0]
-            return redirect(import_bundle(request.user, file, *chosen_tables(request)))
+            own, key = chosen_tables(request), request.POST.get("key", "")
+            return redirect(import_bundle(request.user, file, *own, idempotency_key=key))
         except InputError as error:
             refusal = error
     tables = Dataset.objects.owned_by(request.user).ready().newest_versions()
@@ -43,6 +44,6 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def verdict(request: HttpRequest, pk: str) -> HttpResponse:
-    experiment = owned(request, Experiment, pk)
+    experiment = readable(request, Experiment, pk)
     context = {"experiment": experiment, "found": reproduction(experiment)}
     return render(request, "bundles/verdict.html", context)

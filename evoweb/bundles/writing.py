@@ -3,13 +3,13 @@
 import io
 import tempfile
 import zipfile
-from typing import IO, Any
+from dataclasses import replace
+from typing import IO
 
 import numpy as np
 from django.http import FileResponse
 
 from engine.errors import InputError
-from engine.spec import METHODS
 from evoweb.audience import audience
 from evoweb.bundles import manifest as m
 from evoweb.datasets.models import Dataset
@@ -17,7 +17,6 @@ from evoweb.downloads import file_name
 from evoweb.experiments.history import read_history
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
-from evoweb.jobs.models import Status
 
 
 def bundle_file(experiment: Experiment, with_table: bool) -> FileResponse:
@@ -45,15 +44,13 @@ def _write(file: IO[bytes], experiment: Experiment, with_table: bool) -> None:
         for place, (_, table) in enumerate(every if with_table else []):
             entries.add(m.table_entry(place), table.file() if table else b"")
         described = [_described(name, table, with_table) for name, table in every]
+        sweep = {k: list(tables) if k == TABLE_KEY else v for k, v in experiment.sweep.items()}
         manifest = m.Manifest(
             format=m.FORMAT,
             name=experiment.name,
             notes=experiment.notes,
             tags=experiment.tag_names,
-            spec=experiment.seeded_spec,
-            sweep={k: list(tables) if k == TABLE_KEY else v for k, v in experiment.sweep.items()},
-            sample=experiment.sample,
-            replicates=experiment.replicates,
+            **vars(replace(experiment.seeded_definition, sweep=sweep)),
             tables=described[: len(tables)],
             test_table=next(iter(described[len(tables) :]), None),
             runs=[_add_run(entries, place, run, with_table) for place, run in enumerate(runs)],
@@ -111,20 +108,8 @@ def _add_run(entries: _Entries, place: int, run: Run, with_table: bool) -> m.Bun
         data = io.BytesIO()
         np.save(data, np.array(list(history.values()), "<f8"))
         entries.add(m.history_entry(place), data.getvalue())
-    same = ("arm", "replicate", "is_baseline", "status", "versions")
+    same = ("arm", "replicate", "is_baseline", "status", "spec", "versions", "formula_choice")
     fields = {key: getattr(run, key) for key in same}
     quoting = () if with_table else run.summary.get("masked", ())  # they name rare categories
     summary = {key: value for key, value in run.summary.items() if key not in quoting}
-    return m.BundledRun(**fields, summary=summary, spec=_repeatable(run), columns=list(history))
-
-
-def _repeatable(run: Run) -> dict[str, Any]:
-    """The spec that ends where this run did, on a machine of any speed."""
-    method, reason = METHODS[run.spec["method"]], run.summary.get("stop_reason")
-    if run.step is None or run.status not in (Status.FINISHED, Status.CANCELLED):
-        return run.spec
-    cut_short = reason == "max_seconds" or (
-        run.status == Status.CANCELLED and method.step_name == "generation"
-    )
-    length = {method.length_key: run.step} if cut_short and method.length_key in run.spec else {}
-    return run.spec | {"max_seconds": None} | length
+    return m.BundledRun(**fields, summary=summary, columns=list(history))

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from engine.errors import InputError
-from engine.spec import METHODS
+from engine.spec import METHODS, naming_the_field
 from engine.text import read_json
 from evoweb.experiments.arms import Sweep
+from evoweb.experiments.definitions import Definition, Keys
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.spec_form.layout import Control
 from evoweb.typed_numbers import read_count
@@ -35,6 +38,8 @@ class BatchInputs:
     sample: str = ""
     rows: list[tuple[str, str]] = field(default_factory=lambda: [("", "")])  # key and values
     tables: list[str] = field(default_factory=list)  # ids of more tables to run on
+    baseline: bool = False
+    per_arm: str = ""  # as JSON; only a clone brings any
 
     @classmethod
     def from_inputs(cls, inputs: Any) -> "BatchInputs":
@@ -46,16 +51,21 @@ class BatchInputs:
         ]
         rows += [("", "")] * (edit == "add sweep" or not rows)
         counts = inputs.get("replicates", ""), inputs.get("sample", "")
-        return cls(*counts, rows, inputs.getlist("tables"))
+        return cls(
+            *counts, rows, inputs.getlist("tables"), "baseline" in inputs, inputs.get("per_arm", "")
+        )
 
     @classmethod
-    def showing(cls, sweep: Sweep, replicates: int = 1, sample: int | None = None) -> "BatchInputs":
+    def showing(cls, definition: Definition) -> "BatchInputs":
+        sweep, replicates = definition.sweep, definition.replicates
         rows = [(key, values_as_text(values)) for key, values in sweep.items() if key != TABLE_KEY]
-        counts = str(replicates) * (replicates > 1), str(sample or "")
-        return cls(*counts, rows or [("", "")], sweep.get(TABLE_KEY, [])[1:])
+        counts = str(replicates) * (replicates > 1), str(definition.sample or "")
+        per_arm = json.dumps(definition.per_arm) if definition.per_arm else ""
+        tables = sweep.get(TABLE_KEY, [])[1:]
+        return cls(*counts, rows or [("", "")], tables, definition.baseline, per_arm)
 
     def request(self, table: str | None) -> dict[str, Any]:
-        """`replicates`, `sample` and `sweep`, for an experiment on this table."""
+        """All of a definition but its spec, for an experiment on this table."""
         more = [pk for pk in self.tables if pk != table]
         sweep: Sweep = {TABLE_KEY: [table, *more]} if table and more else {}
         for key, text in self.rows:
@@ -70,7 +80,13 @@ class BatchInputs:
             "replicates": 1 if replicates is None else replicates,
             "sample": _count(self.sample, "sample"),
             "sweep": sweep,
+            "baseline": self.baseline,
+            "per_arm": self._per_arm(),
         }
+
+    def _per_arm(self) -> list[Keys]:
+        with naming_the_field("per_arm"):
+            return TypeAdapter(list[Keys]).validate_json(self.per_arm) if self.per_arm else []
 
 
 def values_from_text(text: str, field: str) -> Any:

@@ -29,16 +29,17 @@ def cancel(runs: QuerySet[Run]) -> int:
     with_models = [run for run in begun if METHODS[run.spec["method"]].takes_table]
     jobs = [Job(key=_key(run), **background.call(end_run, run)) for run in with_models]
     wake_workers(len(Job.objects.bulk_create(jobs, batch_size=500)))
-    return runs.update(status=Status.CANCELLED, revision=F("revision") + 1)
+    return runs.update(status=Status.CANCELLED, ending=None, revision=F("revision") + 1)
 
 
 def take_back(runs: QuerySet[Run]) -> None:
     """Undo `cancel`, but for the status, for runs that are about to go on."""
-    begun = list(runs.select_for_update().filter(status=Status.CANCELLED, step__isnull=False))
+    cancelled = runs.filter(status=Status.CANCELLED)
+    cancelled.update(ending=None, revision=F("revision") + 1)
+    begun = list(cancelled.filter(step__isnull=False).only("summary"))
     for run in begun:
         run.summary |= {"stop_reason": None}
-        run.ending, run.revision = None, run.revision + 1
-    save_each(begun, ["summary", "ending", "revision"])
+    save_each(begun, ["summary"])
     Job.objects.filter(run__in=runs, key__startswith="ending/").delete()
 
 

@@ -15,6 +15,7 @@ from engine.spec import METHODS, Spec, parse_spec
 from evoweb.access import owned
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions
+from evoweb.experiments.baselines import has_baseline
 from evoweb.experiments.batch_form import BatchInputs, sweepable
 from evoweb.experiments.models import Experiment
 from evoweb.experiments.spec_form.layout import Control, controls, options
@@ -25,7 +26,8 @@ from evoweb.experiments.wording import rough_duration
 from evoweb.jobs.queue import time_for
 
 COLUMN_KEYS = ["validation.group", "validation.order"]  # they name a column of the table
-BATCH_KEYS = ("replicates", "sample", "sweep")
+BATCH_KEYS = ("replicates", "sample", "sweep", "baseline", "per_arm")
+DELETED = "deleted"  # the choice that stands for a table that is gone
 MAX_FAULTS = 8  # how many bad inputs are set aside to find the others' defaults
 
 
@@ -39,6 +41,7 @@ class ExperimentForm:
     key: str = field(default_factory=lambda: uuid.uuid4().hex)  # the same key never runs twice
     batch: BatchInputs = field(default_factory=BatchInputs)
     refusal: InputError | None = None
+    missing: set[str] = field(default_factory=set)  # the keys whose chosen tables are gone
 
     @classmethod
     def from_inputs(cls, request: HttpRequest, inputs: Any) -> "ExperimentForm":
@@ -51,26 +54,35 @@ class ExperimentForm:
         form.batch = BatchInputs.from_inputs(inputs)
         if form.method.takes_table and inputs.get("dataset"):
             spec.pop("problem", None)
-            form.dataset = form._table(request, inputs, "dataset")
-            form.test_dataset = form._table(request, inputs, "test_dataset")
+            form._choose_tables(request, inputs)
+        form.batch.baseline &= form.offers_baseline
         return form
 
     @classmethod
-    def like(cls, experiment: Experiment) -> "ExperimentForm":
-        name = f"{experiment.name[:190]} (copy)"
-        spec = {"seed": experiment.runs.all()[0].seed} | experiment.spec
-        form = cls(experiment.owner, spec, name, experiment.dataset, experiment.test_dataset)
-        form.batch = BatchInputs.showing(experiment.sweep, experiment.replicates, experiment.sample)
-        if experiment.lost_its_table:
-            form.refusal = InputError("the original's table has been deleted.", "dataset")
+    def like(cls, request: HttpRequest, experiment: Experiment) -> "ExperimentForm":
+        definition = experiment.seeded_definition
+        spec = {"method": experiment.runs.all()[0].spec["method"]} | definition.spec
+        form = cls(request.user, spec, experiment.name_for_a_copy)
+        form.batch = BatchInputs.showing(definition)
+        ids = [experiment.dataset_id or DELETED, experiment.test_dataset_id or DELETED]
+        keys = ["dataset", "test_dataset"][: experiment.table_count]
+        form._choose_tables(request, dict(zip(keys, ids, strict=False)))
         return form
 
-    def _table(self, request: HttpRequest, inputs: Any, key: str) -> Dataset | None:
-        try:
-            return owned(request, Dataset.objects.ready(), inputs[key]) if inputs.get(key) else None
-        except Http404:
-            self.refusal = InputError("you have no such table. Choose another.", key)
-            return None
+    def _choose_tables(self, request: HttpRequest, ids: Any) -> None:
+        """A table that is gone stays chosen, and refused, until the user chooses otherwise."""
+        for key in filter(ids.get, ["test_dataset", "dataset"]):
+            try:
+                setattr(self, key, owned(request, Dataset.objects.ready(), ids[key]))
+            except Http404:
+                self.missing.add(key)
+                self.refusal = InputError(
+                    "you have no such table. It may have been deleted: choose another.", key
+                )
+        if not self.refusal and any(
+            self.other_tables.get(pk) == DELETED for pk in self.batch.tables
+        ):
+            self.refusal = InputError("one of these tables has been deleted. Untick it.", "sweep")
 
     def submit(self) -> Experiment | None:
         """The queued experiment, or None with the reason in `error`."""
@@ -122,9 +134,9 @@ class ExperimentForm:
     def outlook(self) -> dict[str, Any]:
         if isinstance(self._planned, InputError):
             return {}
-        arms, runs, work = self._planned
+        arms, replicates, runs, work = self._planned
         seconds, workers = time_for(work, runs, self.owner.pk) if runs > 1 else (work, 1)
-        counts = {"arms": arms, "replicates": runs // arms, "runs": runs, "workers": workers}
+        counts = {"arms": arms, "replicates": replicates, "runs": runs, "workers": workers}
         return counts | {"time": rough_duration(seconds)}
 
     @cached_property
@@ -137,32 +149,44 @@ class ExperimentForm:
 
     @cached_property
     def other_tables(self) -> dict[str, str]:
-        if self.dataset is None:
+        if not self._has_own_table:
             return {}
         own = Dataset.objects.owned_by(self.owner).ready()
         ticked = [table for table in own if str(table.pk) in self.batch.tables]
         tables = [*own.newest_versions(), *ticked]
-        return {str(table.pk): str(table) for table in tables if table != self.dataset}
+        names = {str(table.pk): str(table) for table in tables}
+        gone = {pk: DELETED for pk in self.batch.tables if pk not in names}
+        names.pop(str(self.dataset and self.dataset.pk), None)
+        return names | gone
+
+    @property
+    def offers_baseline(self) -> bool:
+        return has_baseline(self.spec) or any(key == "method" for key, _ in self.batch.rows)
+
+    @property
+    def _has_own_table(self) -> bool:
+        return self.dataset is not None or "dataset" in self.missing
 
     @property
     def _batch_request(self) -> dict[str, Any]:
         return self.batch.request(str(self.dataset.pk) if self.dataset else None)
 
     @cached_property
-    def _planned(self) -> tuple[int, int, float] | InputError:
-        """Arms, runs, and seconds of computing."""
+    def _planned(self) -> tuple[int, int, int, float] | InputError:
+        """Arms, replicates, runs, and seconds of computing."""
         try:
             tables = {"dataset": self.dataset, "test_dataset": self.test_dataset}
             plan = plan_of(
                 Experiment(owner=self.owner, spec=self.spec, **tables, **self._batch_request)
             )
-            return len(plan.arms), plan.count, plan.count * plan.seconds_a_run()
+            return len(plan.arms), plan.replicates, plan.count, plan.count * plan.seconds_a_run()
         except InputError as error:
             return error
 
     @property
     def _outline(self) -> Outline | None:
-        return outline_of(Experiment(dataset=self.dataset, test_dataset=self.test_dataset))
+        test = self.test_dataset if self.dataset else None
+        return outline_of(Experiment(dataset=self.dataset, test_dataset=test))
 
     @cached_property
     def _checked(self) -> tuple[Spec | None, InputError | None]:
@@ -188,7 +212,7 @@ class ExperimentForm:
                 continue
             if control.key == "problem":  # it is null only beside a table, which hides it
                 control.options = [option for option in control.options if option.value != "None"]
-            if not (self.dataset and control.key == "problem"):
+            if not (self._has_own_table and control.key == "problem"):
                 made.append(control)
         page = Control("", "page", children=made)
         for key in COLUMN_KEYS:
@@ -218,24 +242,26 @@ class ExperimentForm:
         tables = [*own, *filter(None, [self.dataset, self.test_dataset])]
         names = {str(table.pk): str(table) for table in tables}
         choices = {"": "Built in: choose below"} | names
-        training = _table_select("dataset", "Table", choices, self.dataset)
-        if self.dataset is None:
+        training = self._table_select("dataset", "Table", choices)
+        if not self._has_own_table:
             return [training]
-        training.help = _described(self.dataset.outline)
-        others = {pk: name for pk, name in names.items() if pk != str(self.dataset.pk)}
-        others = {"": "None: split the table"} | others
-        test = _table_select("test_dataset", "Separate test table", others, self.test_dataset)
+        if self.dataset:
+            training.help = _described(self.dataset.outline)
+            del names[str(self.dataset.pk)]
+        others = {"": "None: split the table"} | names
+        test = self._table_select("test_dataset", "Separate test table", others)
         test.help = "Its rows are only ever scored."
         return [training, test]
+
+    def _table_select(self, key: str, label: str, names: dict[str, str]) -> Control:
+        current = str(chosen.pk) if (chosen := getattr(self, key)) else ""
+        if key in self.missing:
+            current, names = DELETED, {DELETED: "Deleted: choose another"} | names
+        return Control(key, "select", label, options=options(names, current, is_default=False))
 
 
 def _is_subject(control: Control) -> bool:
     return control.key in ("dataset", "test_dataset", "problem")
-
-
-def _table_select(key: str, label: str, names: dict[str, str], chosen: Dataset | None) -> Control:
-    current = str(chosen.pk) if chosen else ""
-    return Control(key, "select", label, options=options(names, current, is_default=False))
 
 
 def _described(table: Outline) -> str:

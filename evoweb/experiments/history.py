@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from engine.records import Record, array_bytes, pack, unpack, unpacked_bytes
 from engine.runner import History
 from evoweb import memory_budget
-from evoweb.experiments.keys import SECONDS
+from evoweb.experiments.keys import SECONDS, is_unfollowed
 from evoweb.experiments.long_columns import ColumnFile, FileColumn, LongHistory
 from evoweb.experiments.models import HistoryChunk, Run
 from evoweb.storage.fields import read, size_of
@@ -185,7 +185,9 @@ def _read(
             with _cache_lock:
                 _cache[key] = assembled  # weighs it again
         rows, every = slice(assembled.first, run.step + 1), assembled.columns
-        columns = {name: every[name] for name in names or every if name in every}
+        spec = getattr(run, "spec", {})
+        names = names or [name for name in every if not is_unfollowed(name, spec)]
+        columns = {name: every[name] for name in names if name in every}
         if assembled.file:
             return cast(History, LongHistory(columns, rows))
         history = {name: column[rows] for name, column in columns.items()}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 from collections import Counter
+from dataclasses import fields, replace
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from django.utils import timezone
 from evoweb.access import Undeleted
 from evoweb.audience import audience
 from evoweb.datasets.models import Dataset
+from evoweb.experiments.definitions import Definition
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.fields import ExactJSONField
 from evoweb.jobs.models import Leased, Status
@@ -79,7 +81,6 @@ class Experiment(models.Model):
     served = models.DateTimeField(null=True)  # when a worker last gave it a turn
 
     objects = ExperimentManager()
-    owner_id: int
     runs: models.Manager[Run]
 
     class Meta:
@@ -116,9 +117,14 @@ class Experiment(models.Model):
         return f"{self.name[: MAX_NAME_LENGTH - 7]} (copy)"
 
     @property
-    def seeded_spec(self) -> dict[str, Any]:
-        """With the seed that was drawn, if it was left out."""
-        return {"seed": self.runs.values_list("seed", flat=True)[0]} | self.spec
+    def definition(self) -> Definition:
+        return Definition(**{key.name: getattr(self, key.name) for key in fields(Definition)})
+
+    @property
+    def seeded_definition(self) -> Definition:
+        """For a copy: with the seed that was drawn, if it was left out."""
+        seed = self.runs.values_list("seed", flat=True)[0]
+        return replace(self.definition, spec={"seed": seed} | self.spec)
 
     @property
     def is_imported(self) -> bool:

@@ -4,16 +4,18 @@ import hashlib
 from typing import Any
 
 import numpy as np
+from django.utils import timezone
 
 from engine.process import Process
 from engine.records import pack, unpack
 from engine.replay import ReplayMismatch, replay
 from engine.spec import stored_spec
 from evoweb.experiments.history import pack_chunk, read_history
-from evoweb.experiments.models import HistoryChunk, Run
+from evoweb.experiments.models import Experiment, HistoryChunk, Run
 from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
-from evoweb.jobs.models import Job, Status
+from evoweb.jobs.models import ACTIVE, Job, Status
+from evoweb.jobs.wakeups import wake_workers
 
 CACHED_REPLAYS = 100  # for each run
 CACHED_REPLAY_BYTES = 32 * 2**20
@@ -30,9 +32,20 @@ def request_generation(run: Run, index: int) -> Job:
     return job
 
 
-def request_schema(run: Run, schema: str) -> Job:
-    key = _schema_key(run, schema)
-    return background.submit(replay_for_schema, key, run, schema=schema, until=run.step)
+def follow_changes(changed: list[tuple[Run, list[str]]]) -> None:
+    """For runs with the schemas that they followed until now: fill in the past of each new one."""
+    dropped, jobs, now = [], [], timezone.now()
+    for run, before in changed:
+        dropped += [_schema_key(run, each) for each in before if each not in run.spec["schemata"]]
+        if run.step is None or run.replay_error:
+            continue
+        for schema in [each for each in run.spec["schemata"] if each not in before]:
+            call = background.call(replay_for_schema, run, schema=schema, until=run.step)
+            # As if they had had a turn, so that a large batch holds up no one else's new job.
+            jobs.append(Job(key=_schema_key(run, schema), served=now, **call))
+    for start in range(0, len(dropped), 500):
+        Job.objects.filter(key__in=dropped[start : start + 500]).delete()
+    wake_workers(len(Job.objects.bulk_create(jobs, batch_size=500)))
 
 
 def schema_jobs(run: Run) -> list[Job]:
@@ -40,15 +53,28 @@ def schema_jobs(run: Run) -> list[Job]:
     return list(run.jobs.filter(key__startswith="schema/").defer("state").order_by("id"))
 
 
+def is_filling_in(experiment: Experiment) -> bool:
+    jobs = Job.objects.filter(status__in=ACTIVE, key__startswith="schema/")
+    return jobs.filter(run__experiment=experiment).exists()
+
+
 def schema_job(run: Run, schema: str) -> Job | None:
-    """The job for a schema that is already followed. One that had failed is tried again."""
-    jobs = run.jobs.filter(key=_schema_key(run, schema))
+    """This run's job for a schema, which then goes first, or else another of its experiment's.
+
+    Those that had failed are tried again.
+    """
+    jobs = Job.objects.filter(run__experiment=run.experiment_id, key__endswith=_digest(schema))
     jobs.filter(status=Status.FAILED).update(status=Status.QUEUED, attempts=0, error="")
-    return jobs.first()
+    jobs.filter(run=run).update(served=None)
+    return jobs.filter(run=run).defer("state").first() or jobs.defer("state").first()
 
 
 def _schema_key(run: Run, schema: str) -> str:
-    return f"schema/{run.pk}/{hashlib.sha256(ascii(schema).encode()).hexdigest()}"
+    return f"schema/{run.pk}/{_digest(schema)}"
+
+
+def _digest(schema: str) -> str:
+    return hashlib.sha256(ascii(schema).encode()).hexdigest()
 
 
 def replay_generation(job: Job, index: int) -> None:

@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from django.db.models import Q, Sum
+from django.db.models import Max, Q, Sum
 from django.http import Http404
 
 from engine.errors import InputError
@@ -10,6 +10,8 @@ from engine.result import Result
 from evoweb import charts
 from evoweb.charts.chart import Chart, Scene
 from evoweb.experiments import stored
+from evoweb.experiments.baselines import shared_values
+from evoweb.experiments.formula_choice import result_of
 from evoweb.experiments.models import Run
 
 
@@ -17,12 +19,12 @@ def scene_of(
     run: Run, step: int | None, schema: str | None, member: int | None, pair: str | None = None
 ) -> Scene:
     """Without a step, the latest."""
-    result = stored.result(run)
+    result = result_of(run)
     if result is None:
         raise Http404("This run has no results yet.")
     if step is not None and step not in result.steps:
         raise Http404(f"This run has no {result.settings.step_name} {step}.")
-    baseline = run.experiment.runs.filter(is_baseline=True).exclude(pk=run.pk).first()
+    baseline = None if run.is_baseline else _baseline_of(run)
     return Scene(
         result,
         int(result.steps[-1]) if step is None else step,
@@ -37,8 +39,16 @@ def scene_of(
 def revision_of(run: Run) -> str:
     """It changes with anything that the run's charts are drawn from."""
     runs = Run.objects.filter(experiment=run.experiment_id)
-    drawn_with = runs.filter(Q(is_baseline=True) | Q(replicate=run.replicate))
-    return f"{run.revision}/{drawn_with.aggregate(all=Sum('revision'))['all']}"
+    drawn_with = runs.filter(Q(is_baseline=True, replicate=0) | Q(replicate=run.replicate))
+    revisions, newest = drawn_with.aggregate(Sum("revision"), Max("pk")).values()
+    return f"{run.revision}/{revisions}/{newest}"
+
+
+def _baseline_of(run: Run) -> Run | None:
+    """The climber with its problem, budget and seed. Version 0.1.0 made one for all runs."""
+    climbers = run.experiment.runs.filter(is_baseline=True)
+    own = climbers.filter(replicate=run.replicate, arm=shared_values(run.arm))
+    return own.first() or climbers.filter(arm={}).first()
 
 
 def _arms(run: Run, key: str) -> list[Result]:

@@ -4,7 +4,8 @@ import json
 import math
 import random
 import statistics
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +13,12 @@ from engine.data.table import Outline
 from engine.errors import InputError
 from engine.spec import MAX_SEED, Spec, draw_seed, parse_spec
 from evoweb.experiments.arms import MAX_RUNS, Sweep, Values, arms_of, check_count
+from evoweb.experiments.baselines import baseline_arms, shared_values
+from evoweb.experiments.definitions import Arm, Definition, Keys, editable_keys
 from evoweb.experiments.keys import TABLE_KEY
 
 MAX_SPEC_BYTES = 500 * 2**20  # of all the runs together; a pasted problem can be large
 ARMS_TO_ESTIMATE = 25
-
-Arm = tuple[Values, dict[str, Any]]  # the swept values, and the spec that they make
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class PlannedRun:
     arm: Values
     replicate: int
     spec: dict[str, Any]  # filled in
+    is_baseline: bool = False
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Plan:
     replicates: int
     sample: int | None = None
     tables: dict[str, Outline] = field(default_factory=dict)  # by name, in a sweep over tables
+    baseline: bool = False
+    per_arm: list[Keys] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not isinstance(self.spec, dict):
@@ -47,43 +51,54 @@ class Plan:
 
     @cached_property
     def arms(self) -> list[Values]:
-        sweep = self.sweep | ({TABLE_KEY: list(self.tables)} if self.tables else {})
-        arms = arms_of(sweep, self.sample, self.spec["seed"], self._accepts)
+        arms = arms_of(self._definition.sweep, self.sample, self.spec["seed"], self._accepts)
         check_count(len(arms) * self.replicates)
-        return arms
+        if self.per_arm and len(self.per_arm) != len(arms):
+            reason = f"these settings are for {len(self.per_arm):,} arms, not {len(arms):,}."
+            raise InputError(reason, "per_arm")
+        return self._definition.named(arms)
 
     @property
     def count(self) -> int:
-        return len(self.arms) * self.replicates
+        """Of runs, with the baseline's."""
+        climbers = {repr(shared_values(arm)) for arm in self.arms} if self.baseline else ()
+        return (len(self.arms) + len(climbers)) * self.replicates
 
     def runs(self) -> list[PlannedRun]:
         """Every arm is checked first. Replicate r of each arm has the same seed: they pair up."""
         filled: list[Arm] = []
-        for arm in self.arms:
-            filled.append((arm, self._settings(arm).model_dump(mode="json")))
-            check_size(filled[-1][1], self.count)
-        return replicated(filled, range(self.replicates))
+        for place, arm in enumerate(self.arms):
+            filled.append((arm, self._settings(place).model_dump(mode="json")))
+            check_size(filled[-1][1], len(self.arms) * self.replicates)
+            if self.per_arm and self.per_arm[place].keys() - set(editable_keys(filled[-1][1])):
+                reason = "an arm's own keys are its length, its stopping rules and its schemas."
+                raise InputError(reason, "per_arm")
+        climbers, numbers = baseline_arms(filled) if self.baseline else [], range(self.replicates)
+        return replicated(filled, numbers) + replicated(climbers, numbers, is_baseline=True)
 
     def seconds_a_run(self) -> float:
         """From a few of the arms, so that a form can ask at every keystroke."""
-        few = self.arms
+        few: Sequence[int] = range(len(self.arms))
         if len(few) > ARMS_TO_ESTIMATE:
             few = [few[-1], *random.Random(0).sample(few, ARMS_TO_ESTIMATE)]
         return statistics.fmean(map(self._seconds, few))
 
-    def _seconds(self, arm: Values) -> float:
-        settings = self._settings(arm)
-        return min(settings.estimate_seconds(self._table(arm)), settings.max_seconds or math.inf)
+    @cached_property
+    def _definition(self) -> Definition:
+        sweep = self.sweep | ({TABLE_KEY: list(self.tables)} if self.tables else {})
+        return Definition(self.spec, sweep, per_arm=self.per_arm)
+
+    def _seconds(self, place: int) -> float:
+        settings, table = self._settings(place), self._table(self.arms[place])
+        return min(settings.estimate_seconds(table), settings.max_seconds or math.inf)
 
     def _table(self, arm: Values) -> Outline | None:
         return self.tables[arm[TABLE_KEY]] if self.tables else self.table
 
-    def _settings(self, arm: Values) -> Spec:
-        spec, keys = self.spec, [key for key in arm if key != TABLE_KEY]
+    def _settings(self, place: int) -> Spec:
+        arm = self.arms[place]
         try:
-            for key in sorted(keys, key=lambda key: key.count(".")):  # a choice before its settings
-                spec = _with_value(spec, key.split("."), arm[key])
-            return parse_spec(spec, self._table(arm))
+            return parse_spec(self._definition.arm_spec(place, arm), self._table(arm))
         except InputError as error:
             if not arm:
                 raise
@@ -91,38 +106,28 @@ class Plan:
 
     def _accepts(self, arm: Values) -> bool:
         try:
-            self._settings(arm)
+            parse_spec(replace(self._definition, per_arm=[]).arm_spec(0, arm), self._table(arm))
         except InputError:
             return False
         return True
 
 
-def replicated(arms: list[Arm], replicates: range) -> list[PlannedRun]:
+def replicated(arms: list[Arm], replicates: range, is_baseline: bool = False) -> list[PlannedRun]:
     """Replicates are the outer loop: a batch that is half done has compared every arm."""
     return [
-        PlannedRun(arm, replicate, filled | {"seed": (filled["seed"] + replicate) % (MAX_SEED + 1)})
-        for replicate in replicates
+        PlannedRun(arm, number, filled | {"seed": _seed(filled, number)}, is_baseline)
+        for number in replicates
         for arm, filled in arms
     ]
+
+
+def _seed(first: Keys, replicate: int) -> int:
+    return (first["seed"] + replicate) % (MAX_SEED + 1)
 
 
 def check_size(filled: dict[str, Any], runs: int) -> None:
     if len(json.dumps(filled)) * runs > MAX_SPEC_BYTES:
         raise InputError(f"this spec is too large to store {runs:,} times.", "spec")
-
-
-def _with_value(within: Any, path: list[str], value: Any) -> Any:
-    if not path:
-        return value
-    key, *rest = path
-    if isinstance(within, list) and key in map(str, range(len(within))):
-        return [_with_value(x, rest, value) if str(i) == key else x for i, x in enumerate(within)]
-    if isinstance(within, str):  # a choice given by its bare name
-        within = {"name": within}
-    if not isinstance(within, dict | None):
-        raise InputError(f"there is no {key[:60]!r} inside {within!r:.60}.", "sweep")
-    within = within or {}
-    return within | {key: _with_value(within.get(key), rest, value)}
 
 
 def describe(arm: dict[str, Any]) -> str:

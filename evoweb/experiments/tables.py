@@ -32,8 +32,7 @@ def table_of(run: Run) -> Table | None:
 
 def plan_of(experiment: Experiment) -> Plan:
     tables = {name: table.outline for name, table in swept_tables(experiment).items()}
-    batch = experiment.sweep, experiment.replicates, experiment.sample
-    return Plan(experiment.spec, outline_of(experiment), *batch, tables)
+    return Plan(**vars(experiment.definition), table=outline_of(experiment), tables=tables)
 
 
 def swept_tables(experiment: Experiment) -> dict[str, Dataset]:

@@ -77,7 +77,7 @@ def _sum(rows: QuerySet[Any], size: Any) -> QuerySet[Any]:
     return rows.order_by().annotate(total=total).values_list("total", flat=True)
 
 
-def admit(owner_id: int, runs: int) -> None:
+def admit(owner_id: Any, runs: int) -> None:
     """Raises InputError unless this user may queue so many more runs."""
     if not runs:
         return
@@ -91,7 +91,7 @@ def admit(owner_id: int, runs: int) -> None:
         )
 
 
-def admit_file(owner_id: int, size: int) -> None:
+def admit_file(owner_id: Any, size: int) -> None:
     usage = usage_of(owner_id)
     if usage.gigabytes + size / 1e9 > usage.max_gigabytes:
         full = f"This file does not fit in your {usage.max_gigabytes:,g} GB."

@@ -70,7 +70,7 @@ def _why_no_verdict(changed: set[str], counts: dict[str, int]) -> str | None:
         keys = ", ".join(sorted(changed))
         return f"These runs differ from those that the criteria were set for, in: {keys}."
     for status, remedy in [
-        (Status.CANCELLED, "A clone starts afresh."),
+        (Status.CANCELLED, "Retry goes on with them."),
         (Status.FAILED, "Retry goes on with them."),
         (Status.PAUSED, "Resume goes on with them."),
     ]:

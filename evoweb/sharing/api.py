@@ -67,10 +67,17 @@ def list_links(request: HttpRequest, id: str) -> Any:
 
 
 @router.post("/experiments/{id}/links", response={201: LinkOut})
-def create_link(request: HttpRequest, id: str, body: NewLink | None = None) -> Any:
+def create_link(
+    request: HttpRequest,
+    id: str,
+    body: NewLink | None = None,
+    key: str = Header("", alias="Idempotency-Key"),
+) -> Any:
     """A read-only link. Its holder can also read this API, under `/shared/SECRET/api/`."""
     choices = body.model_dump() if body else {}
-    return Status(201, actions.share(owned(request, Experiment, id), **choices))
+    return Status(
+        201, actions.share(owned(request, Experiment, id), **choices, idempotency_key=key)
+    )
 
 
 @router.delete("/links/{id}", response={204: None})

@@ -53,9 +53,10 @@ def share(request: HttpRequest, pk: str) -> HttpResponse:
 
 
 def _make_link(request: HttpRequest, experiment: Experiment) -> None:
-    choices = [name in request.POST for name in ("with_table", "in_gallery")]
+    with_table, in_gallery = (name in request.POST for name in ("with_table", "in_gallery"))
+    label = request.POST.get("label", "")
     try:
-        actions.share(experiment, request.POST.get("label", ""), *choices)
+        actions.share(experiment, label, with_table, in_gallery, request.POST.get("key", ""))
     except InputError as error:
         messages.error(request, f"Could not share. {error}")
 

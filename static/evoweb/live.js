@@ -1,5 +1,7 @@
 // Keeps a page up to date: fetches it again, and replaces each part whose data-live has changed.
 
+import "./drafts.js";
+
 export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 /** Readers of shared links take turns, and may be asked to come back. */
@@ -27,6 +29,8 @@ export function replaceChangedParts(page) {
     const fresh = page.getElementById(part.id);
     if (!fresh || fresh.dataset.live === part.dataset.live) continue;
     const focused = part.contains(document.activeElement) && document.activeElement.id;
+    // What the reader may be typing into stays as it is, with its text and its caret.
+    for (const kept of part.querySelectorAll("[data-kept]")) page.getElementById(kept.id)?.replaceWith(kept);
     part.replaceWith(fresh);
     htmx.process(fresh);
     if (focused) document.getElementById(focused)?.focus({ preventScroll: true });

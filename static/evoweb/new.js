@@ -7,16 +7,30 @@ let edits = 0;
 let needsNewControls = false;
 let timer;
 
-async function refresh(edit) {
+async function refresh(edit, entries) {
   const turn = edits;
-  const body = new FormData(form);
+  const body = entries ?? new FormData(form);
   body.set("edit", edit);
   const page = await fetchPage(location.pathname, { method: "POST", body });
   if (turn !== edits) return; // a later answer will cover this one
   if (needsNewControls) replaceControls(page);
   else updateInPlace(page);
   needsNewControls = false;
+  remember();
   document.getElementById("outlook").replaceChildren(...page.getElementById("outlook").childNodes);
+}
+
+// What is typed stays with this entry of the browser's history, for Back and for a reload.
+const remember = () => history.replaceState([...new FormData(form)], "");
+
+async function restore(entries) {
+  const body = new FormData();
+  for (const [name, value] of entries) body.append(name, value);
+  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  document.getElementById("name").value = body.get("name");
+  needsNewControls = form.inert = true;
+  document.getElementById("offline").hidden = await refresh("refresh", body).then(() => true, () => false);
+  form.inert = false;
 }
 
 function replaceControls(page) {
@@ -51,6 +65,7 @@ function schedule(changesControls, edit = "refresh") {
 }
 
 form.addEventListener("input", ({ target }) => {
+  remember();
   if (target.id !== "name") schedule(target.matches("select, [type=radio], [type=checkbox]"));
 });
 
@@ -59,3 +74,4 @@ form.addEventListener("click", ({ target }) => {
 });
 
 form.querySelector("[aria-invalid=true]")?.focus();
+if (history.state) restore(history.state);

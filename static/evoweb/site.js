@@ -38,6 +38,22 @@
     if (event.target.matches("[data-sent-once]")) event.submitter.disabled = true;
   });
 
+  // The second half of a double click would be told that what the first has deleted is not found.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("button[type=submit], button:not([type])")?.form?.method === "post") event.preventDefault();
+  });
+
+  // htmx itself says nothing when a form's request fails.
+  document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful, xhr } }) => {
+    if (!elt.matches("form")) return;
+    elt.querySelector("[data-failure]")?.remove();
+    if (successful) return;
+    const cause = xhr.status ? `The site answered ${xhr.status}.` : "The site does not answer.";
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
+    notice.dataset.failure = notice.textContent = `${cause} Please try again.`;
+    elt.append(notice);
+  });
+
   // One key for each showing of a page: a double click acts once, but after Back it acts anew.
   addEventListener("pageshow", () => {
     for (const input of document.querySelectorAll("[data-once]")) {

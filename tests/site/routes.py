@@ -69,7 +69,7 @@ ROUTES = {
     "experiments/<uuid:pk>/share": Route(OWNER),
     "experiments/<uuid:pk>/report.html": Route(READERS, "table=on"),
     "experiments/<uuid:pk>/bundle.zip": Route(READERS),
-    "experiments/<uuid:pk>/reproduction": Route(OWNER),
+    "experiments/<uuid:pk>/reproduction": Route(READERS),
     "experiments/<uuid:pk>/delete": Route(OWNER),
     "experiments/<uuid:pk>/<slug:action>": Route(
         OWNER, body={"name": "x"}, fill={"action": "rename"}
@@ -106,10 +106,13 @@ ROUTES = {
     "api/experiments/<id>/replicates": Route(OWNER, body={"more": 1}),
     "api/experiments/<id>/clone": Route(OWNER),
     "api/experiments/<id>/baseline": Route(OWNER, fill={"id": "{ga}"}),
+    "api/experiments/<id>/schemata": Route(
+        OWNER, f"schema={'1' * 64}", {"schema": "1" * 64}, {"id": "{ga}"}
+    ),
     "api/experiments/<id>/links": Route(OWNER),
     "api/experiments/<id>/report": Route(READERS, "table=true"),
     "api/experiments/<id>/bundle": Route(READERS),
-    "api/experiments/<id>/reproduction": Route(OWNER, fill={"id": "{imported}"}),
+    "api/experiments/<id>/reproduction": Route(READERS, fill={"id": "{imported}"}),
     "api/links/<id>": Route(OWNER, fill={"id": "{link}"}),
     "api/clone/<secret>": Route(
         PERSONAL, body={"dataset": "{dataset}"}, fill={"secret": "{secret}"}

@@ -14,10 +14,12 @@ from evoweb.accounts.models import ApiToken, Invitation
 from evoweb.bundles.importing import import_bundle
 from evoweb.bundles.writing import bundle_file
 from evoweb.experiments import actions, labels
+from evoweb.experiments.models import Experiment
 from evoweb.predictions.actions import predict_for_download
 from evoweb.presets import PRESETS
 from evoweb.sharing import routes as allowed
 from evoweb.sharing.actions import share
+from evoweb.sharing.models import Link
 from tests.site.markers import body_of, marked_file, marked_table, markers_in
 from tests.site.routes import OWNER, PERSONAL, PUBLIC, READERS, ROUTES, STAFF, WITH_TABLE
 from tests.site.runs import THINNED
@@ -121,8 +123,14 @@ class Site:
 
     def prefixes(self, **choices):
         """A link for each route: to the experiment that the route names."""
-        batch, circuit = (share(each, **choices).secret for each in (self.batch, self.circuit))
-        return {route: f"/shared/{circuit if 'netlist' in route else batch}" for route in ROUTES}
+        imported = Experiment.objects.get(pk=self.ids["imported"])
+        named = {
+            "netlist": self.circuit,
+            "api/experiments/<id>/reproduction": imported,
+            "": self.batch,
+        }
+        secrets = {word: share(each, **choices).secret for word, each in named.items()}
+        return {r: f"/shared/{next(secrets[word] for word in named if word in r)}" for r in ROUTES}
 
 
 @pytest.fixture
@@ -152,7 +160,7 @@ def test_every_route_serves_those_it_is_for_and_nobody_else(site, owner_client, 
     elsewhere = share(actions.create(site.batch.owner, THINNED), with_table=True).secret
     links_lead_only_to(site, Client(), dict.fromkeys(ROUTES, f"/shared/{elsewhere}"), set())
     revoked = site.prefixes(with_table=True)
-    site.batch.links.all().delete(), site.circuit.links.all().delete()
+    Link.objects.all().delete()
     links_lead_only_to(site, outsider_client, revoked, set())
 
 

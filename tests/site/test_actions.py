@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import engine
 from evoweb.experiments import actions, stored
-from evoweb.experiments.actions import extending
+from evoweb.experiments.actions import editing
 from evoweb.experiments.models import Checkpoint, Experiment, HistoryChunk, Population, Run
 from evoweb.experiments.sweeps import Plan
 from evoweb.jobs.leases import LeaseLost
@@ -110,9 +110,9 @@ def test_a_run_can_be_extended_while_a_worker_holds_it(owner, work, step_by_step
 def test_an_extension_counts_from_where_a_run_got_to_while_it_was_being_checked(
     owner, work, monkeypatch
 ):
-    experiment, check = actions.create(owner, SMALL | {"target_fitness": 45}), extending._lengthened
-    monkeypatch.setattr(extending, "_lengthened", lambda *given: [check(*given), work()][0])
-    assert actions.extend(experiment, 10) == 1
+    experiment, lock = actions.create(owner, SMALL | {"target_fitness": 45}), editing.acting_on
+    monkeypatch.setattr(editing, "acting_on", lambda experiment: [work(), lock(experiment)][1])
+    actions.extend(experiment, 10)
     work()
     reached = engine.run(SMALL | {"target_fitness": 45}).summary["generation"]
     assert_as_undisturbed(only_run(experiment), SMALL | {"generations": reached + 10})
@@ -135,7 +135,7 @@ def test_each_run_of_an_extended_sweep_keeps_its_own_seed_and_values(owner, work
     batch = {"sweep": {"elites": [0, 2]}, "replicates": 3}
     grown = actions.create(owner, SMALL | {"generations": 2}, **batch)
     work()
-    assert actions.extend(grown, 28) == 6
+    actions.extend(grown, 28)
     whole = actions.create(owner, SMALL, **batch)
     assert list(grown.runs.values("spec", "status")) == list(whole.runs.values("spec", "status"))
 
@@ -226,7 +226,7 @@ def test_what_cannot_be_extended_or_added_is_refused_with_the_reason(owner, work
         (actions.extend, (tree, 0), "1 or more"),
         (actions.extend, (tree, 1), "no number of generations"),
         (actions.extend, (perfect, 1), "ended by itself"),
-        (actions.extend, (cancelled, 1), "Clone it instead"),
+        (actions.extend, (cancelled, 1), "Retry it first"),
         (actions.add_replicates, (tree, 0), "1 or more"),
         (actions.add_schema, (only_run(tree), "1*"), "no schemas"),
         (actions.add_baseline, (tree,), "Only a genetic algorithm"),

@@ -150,7 +150,7 @@ def test_outsiders_and_strangers_get_nothing_from_any_route(api, outsider_api, w
     for route, methods in Client().get("/api/openapi.json").json()["paths"].items():
         parts = route.split("/")
         for method in methods if parts[2] in ids and "{id}" in parts else []:
-            path = route.format(id=ids[parts[2]], generation=1, name="fitness")
+            path = route.format(id=ids[parts[2]], generation=1, name="fitness") + "?schema=1"
             request = (method, path, json.dumps(bodies.get(parts[-1], {})), "application/json")
             if "predict" not in route:  # tested with the models, since they need one
                 assert outsider_api.generic(*request).status_code == 404, route

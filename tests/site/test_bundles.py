@@ -65,9 +65,9 @@ def test_a_batch_that_was_changed_along_the_way_is_reproduced(owner, outsider, w
     actions.add_baseline(original), actions.add_replicates(original, 1), work()
     actions.extend(original, 3), actions.add_schema(original.runs.all()[0], "1" + "*" * 63), work()
     copy = import_bundle(outsider, zipped(entries_of(original)))
-    assert reproduction(copy)["waiting"] == 5
+    assert reproduction(copy)["waiting"] == 6
     work()
-    assert verdict(copy) == (5, 0)
+    assert verdict(copy) == (6, 0)
     assert (copy.name, copy.notes, copy.tag_names) == (original.name, "Notes", ["tag"])
     for then in original.runs.all():
         [now] = [run for run in copy.runs.all() if run.spec == then.spec]
@@ -137,12 +137,14 @@ def test_results_that_differ_are_named_and_never_shown(entries, outsider, outsid
 
 def test_what_a_bundle_says_counts_against_the_importers_storage(entries, outsider, settings, work):
     run = entries["manifest.json"]["runs"][0]
-    padded = entries | {"runs/0.npy": npy(np.zeros((len(run["columns"]), 100_000)))}
+    padded = entries | {
+        "runs/0.npy": npy(np.random.default_rng(0).random((len(run["columns"]), 100_000)))
+    }
     size = len(padded["runs/0.npy"]) / 1e9
     settings.MAX_GIGABYTES = 1.5 * size
     copy = import_bundle(outsider, zipped(padded))
     work()
-    assert limits.usage_of(outsider.pk).gigabytes > size
+    assert limits.usage_of(outsider.pk).gigabytes > 0.8 * size
     with pytest.raises(InputError, match="does not fit"):
         import_bundle(outsider, zipped(padded))
     assert verdict(copy) == (0, 1)
@@ -169,7 +171,7 @@ def test_a_bad_bundle_is_refused_with_its_cause_and_leaves_nothing(entries, outs
         (zipped(entries | {"runs/0.npy": npy(np.zeros((2, 3)))}), "float64"),
         (zipped(entries | {"runs/0.npy": cut}), "float64"),
         (zipped(entries | {"tables/0": b""}), ""),
-        (zipped(changed(entries, ["format"], 2)), "Upgrade"),
+        (zipped(changed(entries, ["format"], 3)), "Upgrade"),
         (zipped(changed(entries, ["replicates"], 2)), "not those that its spec"),
         (zipped(changed(entries, ["runs", 0, "spec", "seed"], -1)), "not those that its spec"),
         (zipped(changed(entries, ["runs", 0, "spec", "members"], 10**9)), "runs.0.members"),

@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.db.models import F
 
 import engine
 from evoweb.datasets import actions as tables
@@ -83,6 +84,56 @@ def test_a_deletion_that_is_killed_leaves_it_whole_or_gone_and_is_finished_later
             transaction.set_rollback(True)
     assert seen == {True, False}
     assert set(Population.objects.values_list("run__experiment", flat=True)) == {other.pk}
+
+
+REQUESTS = [
+    "POST /experiments/{id}/baseline",
+    "POST /experiments/{id}/replicate",
+    "POST /experiments/{id}/extend",
+    "POST /experiments/{id}/describe",
+    "POST /experiments/{id}/share",
+    "POST /runs/{run}/schemas",
+    "GET /experiments/{id}/",
+    "GET /experiments/{id}/?run={run}",
+    "GET /experiments/{id}/share",
+    "GET /experiments/{id}/bundle.zip",
+    "GET /runs/{run}/figures?chart=fitness",
+    "GET /compare?experiment={id}",
+    "GET /shared/{secret}/experiments/{id}/",
+    "GET /api/experiments/{id}",
+    "GET /api/runs/{run}/history",
+]
+
+
+@pytest.mark.parametrize("asked", REQUESTS)
+def test_a_request_that_overlaps_a_deletion_gets_404(owner, owner_client, work, asked):
+    experiment = actions.create(owner, TINY, replicates=2)
+    work()
+    names = {"id": experiment.pk, "run": experiment.runs.first().pk}
+    method, path = asked.format(**names, secret=share(experiment).secret).split()
+    posted = {"more": 1, "schema": "1 at 1", "tags": "a"} if method == "POST" else None
+    depth, overlaps = len(connection.savepoint_ids) + 1, 0
+    for number in count():
+        moments = []
+        experiment.runs.update(revision=F("revision") + 1)  # nothing is answered from a cache
+
+        def delete(moments=moments):
+            """Another connection could not write while the request is in a transaction."""
+            moments.append(len(connection.savepoint_ids) == depth)
+            if moments[0]:
+                actions.delete(experiment)
+
+        with transaction.atomic():
+            with before_query(number, delete):
+                reply = getattr(owner_client, method.lower())(path, posted)
+            if hasattr(reply, "url"):  # it acted just in time, or says why not on the next page
+                reply = owner_client.get(reply.url)
+            transaction.set_rollback(True)
+        if not moments:
+            break
+        overlaps += moments[0]
+        assert not moments[0] or reply.status_code == 404, number
+    assert overlaps >= 3 and reply.status_code == 200
 
 
 @pytest.mark.parametrize("then", ["cancel", "pause", "nothing"])

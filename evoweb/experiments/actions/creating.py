@@ -1,7 +1,6 @@
 """From a user's request to an experiment whose runs are queued."""
 
-import hashlib
-import json
+from dataclasses import replace
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -11,10 +10,12 @@ from engine.settings import over_defaults
 from engine.spec import stored_spec
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import labels
-from evoweb.experiments.arms import Sweep, check_count
+from evoweb.experiments.arms import Sweep
+from evoweb.experiments.definitions import Definition, Keys
 from evoweb.experiments.keys import TABLE_KEY
+from evoweb.experiments.locks import fingerprint
 from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
-from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
+from evoweb.experiments.sweeps import PlannedRun
 from evoweb.experiments.tables import plan_of, require_tables, swept_tables
 from evoweb.jobs import limits
 from evoweb.jobs.wakeups import wake_workers
@@ -30,29 +31,18 @@ def create(
     replicates: int = 1,
     sweep: Sweep | None = None,
     sample: int | None = None,
+    baseline: bool = False,
+    per_arm: list[Keys] | None = None,
     idempotency_key: str = "",
 ) -> Experiment:
     """Check and queue an experiment. The same request with the same key gives the same one."""
-    experiment = Experiment(
-        owner=owner,
-        name=name,
-        spec=spec,
-        sweep=sweep or {},
-        sample=sample,
-        replicates=replicates,
-        dataset=dataset,
-        test_dataset=test_dataset,
-    )
+    definition = Definition(spec, sweep or {}, sample, replicates, baseline, per_arm or [])
+    tables = {"dataset": dataset, "test_dataset": test_dataset}
+    experiment = Experiment(owner=owner, name=name, **vars(definition), **tables)
     runs = planned_runs(experiment)
-    experiment.idempotency_key = idempotency_key and _fingerprint(idempotency_key, experiment)
-    try:
-        enqueue(experiment, runs)
-    except IntegrityError:
-        twins = Experiment.objects.filter(owner=owner, idempotency_key=experiment.idempotency_key)
-        if not idempotency_key or not twins:
-            raise
-        return twins[0]
-    return experiment
+    request = [name, vars(definition), experiment.table_ids]
+    experiment.idempotency_key = fingerprint(idempotency_key, request)
+    return enqueue(experiment, runs)
 
 
 def planned_runs(experiment: Experiment) -> list[Run]:
@@ -67,44 +57,43 @@ def planned_runs(experiment: Experiment) -> list[Run]:
     return _as_runs(experiment, planned, tables)
 
 
-@transaction.atomic
-def enqueue(experiment: Experiment, runs: list[Run]) -> None:
-    experiment.save(force_insert=True)
-    _queue(experiment, runs)
+def enqueue(experiment: Experiment, runs: list[Run]) -> Experiment:
+    """Gives the one that an earlier request with its key has made, if there is one."""
+    try:
+        with transaction.atomic():
+            experiment.save(force_insert=True)
+            limits.admit(experiment.owner_id, len(runs))
+            Run.objects.bulk_create(runs, batch_size=500)
+            wake_workers(len(runs))
+    except IntegrityError:
+        if twin := made_with(experiment.owner_id, experiment.idempotency_key):
+            return twin
+        raise
+    return experiment
 
 
-def clone(experiment: Experiment, changes: dict[str, Any] | None = None) -> Experiment:
-    """Queue it again with the same seeds, and with `changes` laid over its spec."""
+def made_with(owner_id: Any, key: str) -> Experiment | None:
+    return Experiment.objects.filter(owner=owner_id, idempotency_key=key).first() if key else None
+
+
+def clone(
+    experiment: Experiment, changes: Keys | None = None, idempotency_key: str = ""
+) -> Experiment:
+    """Queue it again as it now stands, with the same seeds and with `changes` over its spec."""
+    experiment.refresh_from_db()
     require_tables(experiment)
+    definition = experiment.seeded_definition
+    changed = definition.with_spec(over_defaults(changes or {}, definition.spec))
+    if changed.spec.get("method") != definition.spec.get("method"):
+        changed = replace(changed, baseline=False, per_arm=[])
     return create(
         experiment.owner,
-        over_defaults(changes or {}, experiment.seeded_spec),
+        **vars(changed),
         name=experiment.name_for_a_copy,
         dataset=experiment.dataset,
         test_dataset=experiment.test_dataset,
-        replicates=experiment.replicates,
-        sweep=experiment.sweep,
-        sample=experiment.sample,
+        idempotency_key=idempotency_key,
     )
-
-
-@transaction.atomic
-def add_replicates(experiment: Experiment, more: int) -> None:
-    """Each arm as it now stands, with the seeds that come next."""
-    if more < 1:
-        raise InputError("should be 1 or more.", "more")
-    require_tables(experiment)
-    arms = list(experiment.runs.filter(replicate=0, is_baseline=False).select_for_update())
-    experiment.refresh_from_db(fields=["replicates"])
-    numbers = range(experiment.replicates, experiment.replicates + more)
-    count = len(arms) * numbers.stop
-    check_count(count)
-    for first in arms:
-        check_size(first.spec, count)
-    planned = replicated([(first.arm, first.spec) for first in arms], numbers)
-    _queue(experiment, _as_runs(experiment, planned, swept_tables(experiment)))
-    experiment.replicates = numbers.stop
-    experiment.save(update_fields=["replicates"])
 
 
 def rename(experiment: Experiment, name: str) -> None:
@@ -119,12 +108,6 @@ def _as_runs(
     for run in runs if tables else ():
         run.dataset = tables[run.arm[TABLE_KEY]]
     return runs
-
-
-def _queue(experiment: Experiment, runs: list[Run]) -> None:
-    limits.admit(experiment.owner_id, len(runs))
-    Run.objects.bulk_create(runs, batch_size=500)
-    wake_workers(len(runs))
 
 
 def _checked_name(name: str) -> str:
@@ -143,9 +126,3 @@ def _default_name(first: PlannedRun, experiment: Experiment) -> str:
         subject = None
     name = ("Methods" if "method" in swept else method) + (f" on {subject}" if subject else "")
     return (f"{name}, by {' and '.join(swept)}" if swept else name)[:MAX_NAME_LENGTH]
-
-
-def _fingerprint(key: str, new: Experiment) -> str:
-    """Covers the request too: a form that is changed after Back still carries its old key."""
-    request = [new.name, new.spec, new.sweep, new.replicates, new.dataset_id, new.test_dataset_id]
-    return hashlib.sha256(json.dumps([key, request, new.sample], default=str).encode()).hexdigest()

@@ -15,13 +15,12 @@ from evoweb.access import owned
 from evoweb.charts.schema_names import written_out
 from evoweb.experiments import actions, labels
 from evoweb.experiments.models import Experiment, Run
+from evoweb.typed_numbers import read_count
 
 
-def _more(posted: QueryDict) -> int:
-    more = posted.get("more", "").strip()
-    if not more.isdecimal() or len(more) > 18:
-        raise InputError("should be a whole number, 1 or more.", "more")
-    return int(more)
+def _more(posted: QueryDict) -> tuple[int, str]:
+    """The number, and the key that makes a double click act once."""
+    return read_count(posted.get("more", ""), "more"), posted.get("key", "")
 
 
 BUTTONS: dict[str, Callable[[Experiment, QueryDict], object]] = {
@@ -30,12 +29,16 @@ BUTTONS: dict[str, Callable[[Experiment, QueryDict], object]] = {
     "retry": lambda experiment, _: actions.retry(experiment),
     "cancel": lambda experiment, _: actions.cancel(experiment),
     "baseline": lambda experiment, _: actions.add_baseline(experiment),
+    "remove-baseline": lambda experiment, _: actions.remove_baseline(experiment),
+    "unfollow": lambda experiment, posted: actions.remove_schema(
+        experiment, posted.get("schema", "")
+    ),
     "rename": lambda experiment, posted: actions.rename(experiment, posted.get("name", "")),
     "describe": lambda experiment, posted: labels.describe(
         experiment, posted.get("notes"), posted.getlist("tags")
     ),
-    "extend": lambda experiment, posted: actions.extend(experiment, _more(posted)),
-    "replicate": lambda experiment, posted: actions.add_replicates(experiment, _more(posted)),
+    "extend": lambda experiment, posted: actions.extend(experiment, *_more(posted)),
+    "replicate": lambda experiment, posted: actions.add_replicates(experiment, *_more(posted)),
 }
 
 
@@ -47,8 +50,8 @@ def act(request: HttpRequest, pk: str, action: str) -> HttpResponse:
     try:
         BUTTONS[action](experiment, request.POST)
     except InputError as error:
-        messages.error(request, f"Could not {action}. {error}")
-    return _back(request, experiment)
+        messages.error(request, f"Could not {action.replace('-', ' the ')}. {error}")
+    return _back(request, experiment, action)
 
 
 @require_POST
@@ -76,8 +79,15 @@ def add_schema(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponseClientRedirect(f"{run.experiment.get_absolute_url()}?{view.urlencode('*')}")
 
 
-def _back(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+def _back(request: HttpRequest, experiment: Experiment, action: str) -> HttpResponse:
+    """To the same view, without the schema or the run that the action has removed."""
     if request.POST.get("from") == "queue":
         return redirect("queue")
-    view = QueryDict(request.POST.get("view", "")).urlencode()
-    return redirect(experiment.get_absolute_url() + (view and f"?{view}"))
+    view = QueryDict(request.POST.get("view", ""), mutable=True)
+    if action == "unfollow":
+        view.pop("schema", None)
+    run = view.get("run", "")
+    if run and not (run.isdecimal() and experiment.runs.filter(pk=run[:18]).exists()):
+        for key in ("run", "generation"):
+            view.pop(key, None)
+    return redirect(experiment.get_absolute_url() + (f"?{view.urlencode()}" if view else ""))

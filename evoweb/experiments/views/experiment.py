@@ -20,6 +20,7 @@ from evoweb.comparing.views import batch
 from evoweb.experiments import replays, stored
 from evoweb.experiments.formula_choice import summary_of
 from evoweb.experiments.models import Experiment, Run, overall_status
+from evoweb.experiments.offers import offers
 from evoweb.experiments.scenes import revision_of
 from evoweb.experiments.views import polling
 from evoweb.experiments.wording import facts
@@ -53,7 +54,7 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
     result, is_owner = stored.result(run), audience().is_owner
     jobs = replays.schema_jobs(run) if is_owner else []
     active = any(counts[status] for status in ACTIVE)
-    busy = active or any(job.is_active for job in jobs)
+    busy = active or (is_owner and replays.is_filling_in(experiment))
     settings, summary = stored_spec(run.spec), summary_of(run)
     return {
         "experiment": experiment,
@@ -72,10 +73,7 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
         "facts": facts(summary, run.seconds),
         "summary": summary,
         "remarks": [summary[key] for key in REMARKS if summary.get(key)],
-        "can_extend": run.spec.get(settings.length_key) is not None
-        and run.status not in (Status.CANCELLED, Status.FAILED),
-        "offers_baseline": hasattr(settings, "baseline")
-        and not experiment.runs.filter(is_baseline=True).exists(),
+        "offers": offers(experiment, run) if is_owner else {},
         "schema_jobs": jobs,
         "schemas": followed_schemas(result) if result else [],
         "tabs": _tabs(run, result) if result else {},

@@ -3,6 +3,7 @@ from django.shortcuts import redirect, render
 
 from evoweb.access import owned
 from evoweb.experiments.batch_form import BatchInputs
+from evoweb.experiments.definitions import Definition
 from evoweb.experiments.forms import ExperimentForm
 from evoweb.experiments.models import Experiment
 from evoweb.presets.views import preset_named
@@ -20,9 +21,9 @@ def new(request: HttpRequest) -> HttpResponse:
 
 def _first_form(request: HttpRequest) -> ExperimentForm:
     if "clone" in request.GET:
-        return ExperimentForm.like(owned(request, Experiment, request.GET["clone"]))
+        return ExperimentForm.like(request, owned(request, Experiment, request.GET["clone"]))
     if "preset" in request.GET:
         preset = preset_named(request.GET["preset"])
-        batch = BatchInputs.showing(preset.sweep, preset.replicates)
+        batch = BatchInputs.showing(Definition(preset.spec, preset.sweep, None, preset.replicates))
         return ExperimentForm(request.user, preset.spec, preset.title, batch=batch)
     return ExperimentForm.from_inputs(request, request.GET)

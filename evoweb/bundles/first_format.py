@@ -1,0 +1,39 @@
+"""Bundles of format 1, from version 0.1.0.
+
+They hold the experiment as it was first made. A run that had ended has no `max_seconds`, and if
+it was cut short, its last step stands in place of its length.
+"""
+
+from engine.spec import METHODS
+from evoweb.bundles.manifest import BundledRun, Manifest
+from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
+from evoweb.experiments.upgrading import OldArm, as_it_stands
+
+
+def upgrade(manifest: Manifest, planned: list[Keys]) -> None:
+    """In place. `planned` has the filled-in spec of each arm, as the manifest defines them."""
+    runs = [run for run in manifest.runs if not run.is_baseline]
+    by_arm = [runs[place :: len(planned)] for place in range(len(planned))]
+    arms = [
+        OldArm(own[0].arm, spec, [*map(_known, own)], max(run.last_step or 0 for run in own))
+        for own, spec in zip(by_arm, planned, strict=True)
+    ]
+    before = Definition(manifest.spec, manifest.sweep, manifest.sample)
+    after, names = as_it_stands(before, arms)
+    manifest.spec, manifest.sweep, manifest.per_arm = after.spec, after.sweep, after.per_arm
+    manifest.baseline = len(runs) < len(manifest.runs)
+    for place, (own, name, spec) in enumerate(zip(by_arm, names, planned, strict=True)):
+        defined = {key: spec[key] for key in editable_keys(spec)} | after.stated(place, name, spec)
+        for run in own:
+            unknown = run.spec.keys() - _known(run).keys()
+            run.arm, run.spec = name, run.spec | {key: defined[key] for key in unknown}
+
+
+def _known(run: BundledRun) -> Keys:
+    if run.last_step is None or run.status not in ("finished", "cancelled"):
+        return run.spec
+    was_cut_short = run.summary.get("stop_reason") == "max_seconds" or (
+        run.status == "cancelled" and METHODS[run.spec["method"]].step_name == "generation"
+    )
+    unknown = {"max_seconds", length_key(run.spec) if was_cut_short else ""}
+    return {key: value for key, value in run.spec.items() if key not in unknown}
