@@ -19,7 +19,7 @@ Column: TypeAlias = pa.ChunkedArray
 Row = tuple[int, list[str]]  # its line in the file, and its cells
 
 HEAD = 120  # the rows that a file's layout is judged by
-MOST_EXAMPLES = 50
+MOST_EXAMPLES = 20
 
 
 @dataclass

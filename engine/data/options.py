@@ -14,9 +14,8 @@ from engine.settings import Settings, suggest
 from engine.spec import naming_the_field
 
 ColumnType = Literal["number", "category", "ignore"]
-RowRange = Annotated[  # 7, or 10-20
-    str, Field(pattern=r"^[0-9]{1,9}(-[0-9]{1,9})?$"), BeforeValidator(lambda key: str(key))
-]
+ROW_RANGE = r"^[0-9]{1,9}(-[0-9]{1,9})?$"  # 7, or 10-20
+RowRange = Annotated[str, Field(pattern=ROW_RANGE), BeforeValidator(lambda key: str(key))]
 RowChoices = dict[RowRange, Literal["skip", "keep"]]
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "spaces": " "}
@@ -68,7 +67,7 @@ class Ambiguous(InputError):
     """The file can be read in more than one way. Each choice is a value of one option."""
 
     def __init__(self, cause: str, option: str, choices: dict[str, str], column: str = "") -> None:
-        listed = [f"{value!r} ({meaning})" for value, meaning in choices.items()]
+        listed = [f"{value!r} ({why})" if why else repr(value) for value, why in choices.items()]
         ways = " or ".join(listed if len(listed) <= 8 else [*listed[:6], "another"])
         where = f"{option} of {quoted(column)}" if column else option
         super().__init__(f"{cause} Set the option {where} to {ways}.")

@@ -37,7 +37,7 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         newer = self.filter(
             upload=models.OuterRef("upload"), version__gt=models.OuterRef("version")
         )
-        return self.filter(~models.Exists(newer))
+        return self.filter(~models.Exists(newer), version__isnull=False)
 
 
 DatasetManager = Undeleted.from_queryset(DatasetQuerySet)
@@ -58,7 +58,7 @@ class Dataset(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="datasets"
     )
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="versions")
-    version = models.PositiveIntegerField(default=1)
+    version = models.PositiveIntegerField(default=1, null=True)  # None: an answered question
     name = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField(help_text="Bytes of the file.")
     created = models.DateTimeField(auto_now_add=True)
@@ -78,7 +78,7 @@ class Dataset(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name if self.version == 1 else f"{self.name} (version {self.version})"
+        return self.name if self.version in (1, None) else f"{self.name} (version {self.version})"
 
     def get_absolute_url(self) -> str:
         return reverse("datasets:preview", args=[self.pk])

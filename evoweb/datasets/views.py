@@ -1,3 +1,4 @@
+from itertools import zip_longest
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from engine.data import limits
 from engine.errors import InputError
 from evoweb.access import owned
 from evoweb.datasets import actions
-from evoweb.datasets.forms import ReadingForm, UploadForm
+from evoweb.datasets.forms import OptionsForm, ReadingForm, UploadForm
 from evoweb.datasets.models import Dataset
 
 COLUMNS_A_PAGE = 100
@@ -50,30 +51,38 @@ def preview(request: HttpRequest, pk: UUID) -> HttpResponse:
         except InputError as error:
             _show(form, error)
     columns = [_for_display(stored["columns"][index], form, index) for index in shown]
+    first_rows = zip(*(column["first_rows"] for column in columns), strict=True)
     context = {
         "dataset": dataset,
         "form": form,
         "page": page,
         "columns": columns,
-        "first_rows": list(zip(*(column["first_rows"] for column in columns), strict=True)),
+        "first_rows": list(zip_longest(stored.get("first_lines", ()), first_rows)),
+        "left_out": stored.get("left_out"),
         "notices": stored["notices"],
         "give_aways": [c["name"] for c in stored["columns"] if c["gives_away_target"]],
         "set_aside": [column for column in stored["columns"] if column["reason"]],
-        "versions": dataset.versions().only("version").order_by("version"),
+        "versions": dataset.versions().ready().only("version").order_by("version"),
     }
     return render(request, "datasets/preview.html", context)
 
 
 def _question(request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    """Besides the answers, every option can be changed: the question may follow from a mistake."""
+    changing = request.method == "POST" and "choice" not in request.POST
+    form = OptionsForm(request.POST if changing else None, initial=dict(dataset.options))
     refusal = ""
-    if request.method == "POST":
-        try:
-            return redirect(actions.answer(dataset, request.POST.get("choice", "")))
-        except InputError as error:
-            refusal = str(error)
+    try:
+        if form.is_valid():
+            return redirect(actions.new_version(dataset, form.options(), ask=True))
+        if "choice" in request.POST:
+            return redirect(actions.answer(dataset, request.POST["choice"]))
+    except InputError as error:
+        refusal = str(error)
     context = {
         "dataset": dataset,
         "choices": list(dataset.question["choices"].items()),
+        "form": form,
         "refusal": refusal,
         "earlier": dataset.versions().ready().first(),
     }
@@ -89,7 +98,7 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
         return redirect("datasets:list")
     context = {
         "dataset": dataset,
-        "versions": dataset.versions().count(),
+        "versions": dataset.versions().ready().count(),
         "page": Paginator(actions.dependent_experiments(dataset), 100).get_page(
             request.GET.get("page")
         ),
