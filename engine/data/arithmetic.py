@@ -14,7 +14,8 @@ import numpy as np
 ENOUGH_BITS = 12
 ODD = 0.4  # a row is odd if at most this share of rows is as unusual in its labels and blanks
 MOST_COLUMNS = 8  # those whose largest value stands out most
-ENDS = 1000  # of a long table only the rows at its ends, and the largest, are tried at first
+MOST_LEADS = 3  # of those, the columns that suggest where the parts of a sum start
+ENDS = 300  # of a long table only the rows at its ends, and the largest, are tried at first
 FOOT = 6  # the last rows, where a total of the whole table is expected
 MOST_LEVELS = 8
 
@@ -28,9 +29,9 @@ def find_sums(columns: list[np.ndarray], rarity: Rarity) -> np.ndarray:
     with np.errstate(all="ignore"):
         columns = sorted(columns, key=_peak, reverse=True)[:MOST_COLUMNS]
         for _ in range(MOST_LEVELS):
-            tried = _likely_rows(columns)
+            tried = _likely_rows(columns[:MOST_LEADS])
             found = _one_level(columns, tried, is_sum, rarity)
-            if len(tried) < len(columns[0]) and (np.diff(found) < ENDS).any():
+            if len(tried) < len(columns[0]) and (np.diff(found) < 3 * ENDS).any():
                 found = _one_level(columns, np.arange(len(columns[0])), is_sum, rarity)
             if not 0 < len(found) < len(columns[0]) - 1:
                 break
@@ -49,7 +50,7 @@ def _likely_rows(columns: list[np.ndarray]) -> np.ndarray:
     likely[:ENDS] = likely[-ENDS:] = True
     for values in columns if len(likely) > 2 * ENDS else ():
         sample = np.abs(np.nan_to_num(values[:: 1 + len(values) // 20_000]))
-        likely |= np.abs(values) > np.quantile(sample, 0.998)
+        likely |= np.abs(values) > np.quantile(sample, 0.995)
     return np.flatnonzero(likely)
 
 
@@ -105,34 +106,36 @@ class Sums:
 
         A chance is infinite where the cell is not near, and 1 where that shows nothing.
         """
-        cell, inside = self.cells[which], self.tried[which] < stop
+        cell, digit, inside = self.cells[which], self.last_digit[which], self.tried[which] < stop
         blanks = np.searchsorted(self.blanks, stop) - np.searchsorted(self.blanks, start)
         count = stop - start - inside - blanks
         total = self.running[stop] - self.running[start] - inside * cell
-        size, off, slack = np.abs(cell), np.abs(cell - total), self._rounding(which, count)
-        digit = self.last_digit[which]
+        off, slack = np.abs(cell - total), self._rounding(which, count)
+        chances, near = np.full((2, len(which)), np.inf), off <= slack
+        chances[0, near] = self._as_sum(which[near], start[near], stop[near], off[near])
+        spread = np.abs(self.values[start] - cell) + np.abs(self.values[stop - 1] - cell)
+        precision = np.where(digit < self.unit, digit, np.maximum(digit, self.step))
+        near = np.abs(cell - total / count) <= 0.501 * digit + slack / count
+        chances[1, near] = np.fmin(3 * precision / spread, 1)[near]
+        return chances
+
+    def _as_sum(
+        self, which: np.ndarray, start: np.ndarray, stop: np.ndarray, off: np.ndarray
+    ) -> np.ndarray:
+        """The chance of so large a value, times that of its digits being so close."""
+        cell, last = self.cells[which], self.values[stop - 1]
+        size, precision = np.abs(cell), np.maximum(self.last_digit[which], self.step)
         smaller = np.searchsorted(self.sizes, size)
         next_size = self.sizes[np.maximum(smaller - 1, 0)]  # beyond it, a tail as heavy as 1 / x
         as_large = (len(self.sizes) - smaller - 1 + next_size / size) / len(self.sizes)
-        as_sum = as_large * (np.maximum(digit, self.step) + 2 * off) / size
-        first, last = self.values[start], self.values[stop - 1]
-        for echo in first, last, 2 * next_size:  # a copy of one part; the largest of 1, 2, 4, 8
-            as_sum[np.abs(echo - cell) <= off + self.step / 2] = 1
+        chance = np.fmin(as_large * (precision + 2 * off) / size, 1)
+        for echo in self.values[start], last, 2 * next_size:  # a copy; the largest of 1, 2, 4, 8
+            chance[np.abs(echo - cell) <= off + self.step / 2] = 1
         for back in 1, 2, 3:  # in a steady growth, such as 3, 5, 8, 13, every row is such a sum
-            grown = (
-                last
-                * self.values.take(stop - back, mode="clip")
-                / self.values.take(stop - back - 1, mode="clip")
-            )
-            as_sum[(stop > back) & ~(np.abs(grown - cell) > 0.03 * size) & (size < 3 * last)] = 1
-        finer = digit < self.unit  # else the cell looks like any other, whatever its zeros
-        as_mean = (
-            2
-            * np.where(finer, digit, np.maximum(digit, self.step))
-            / np.fmin(np.abs(first - cell), np.abs(last - cell))
-        )
-        near = [off <= slack, np.abs(cell - total / count) <= 0.501 * digit + slack / count]
-        return np.where(near, np.fmin([as_sum, as_mean], 1), np.inf)
+            later, earlier = self.values.take([stop - back, stop - back - 1], mode="clip")
+            unsteady = np.abs(last * later / earlier - cell) > 0.03 * size
+            chance[(stop > back) & ~unsteady & (size < 3 * last)] = 1
+        return chance
 
     def share_alike(self, which: np.ndarray) -> np.ndarray:
         """A common value is no surprise, however well it fits."""
@@ -144,7 +147,7 @@ class Sums:
 def _proposals(columns: list[Sums], odd: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """Tried rows, by their index among those, each with the start and stop of its parts."""
     tried, height = columns[0].tried, len(columns[0].values)
-    for column in columns:
+    for column in columns[:MOST_LEADS]:
         start = column.starts()
         which = np.flatnonzero(start < tried)
         yield which, start[which], tried[which]
@@ -168,18 +171,19 @@ def _sums_below(
     spans = spans[:, np.lexsort(spans[::-1])]
     which, start, stop = spans[:, (spans[1] < spans[2]) & np.diff(spans, prepend=-1).any(axis=0)]
     row, rare = tried[which], rarity[which]
-    to_end = np.where(start == 0, height - np.maximum(stop - 1, row), height + FOOT)
-    odd, whole = rare <= ODD, to_end <= FOOT
+    end = np.maximum(row, stop - 1)
+    odd, whole = rare <= ODD, (start == 0) & (end >= height - FOOT)
     chance, telling, differing = np.full(len(row), np.inf), 0, 0
     for column in columns:
         as_sum, as_mean = column.chances(which, start, stop)
         either = np.minimum(as_sum, as_mean)
-        own = np.where(odd | (whole & (row >= stop)), either, as_sum)
+        own = np.where(odd | (whole & (row == stop)), either, as_sum)
         own = np.where(own < 0.5, np.maximum(own * rare, column.share_alike(which)), own)
         chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
         telling += own < 0.2
         differing += np.isinf(either) & ~np.isnan(column.cells[which])
-    freedom = np.minimum(np.maximum(stop - start, 1.5) ** np.where(odd, 0.6, 1), to_end)
+    freedom = np.where(whole, height - end, np.maximum(stop - start, 1.5))
+    freedom **= np.where(odd | whole, 0.6, 1)
     bits = -np.log2(chance * (freedom * (1 + differing)) ** 2)
     bits += 4 * ((row >= height - 3) & (start > 0) & (chance <= 1))  # groups end with the table
     belongs = odd & (differing == 0) & (chance <= 1)  # no proof, but it goes with sums beside it
@@ -187,11 +191,15 @@ def _sums_below(
     entry = ENOUGH_BITS + np.where(whole, 0, 6 + np.log2(height) * (start > 0))
     entry -= 2 * np.clip(telling - 1, 0, 2) + odd
     entry[odd & by_sum[which]] = ENOUGH_BITS / 3
-    end = np.maximum(row, stop - 1)
     kept = np.flatnonzero(bits > -8)
     kept = kept[np.argsort(end[kept], kind="stable")]
     score, best = _best_run(start[kept], end[kept], bits[kept], entry[kept])
-    return score, row[kept][best]
+    spans = kept[best]
+    found, totals = row[spans], stop[spans][(whole & (row >= stop))[spans]]
+    if len(totals):  # the odd rows around a total are its count, maximum and so on
+        beside = (tried >= totals[0]) & (rarity <= min(ODD, FOOT / len(tried)))
+        found = np.union1d(found, tried[beside])
+    return score, found
 
 
 def _best_run(

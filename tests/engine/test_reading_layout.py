@@ -51,6 +51,10 @@ ARRANGEMENTS = {
     "rounded": lambda f, word: [f, summary(f, word).round()],
     "an average": lambda f, word: [f, summary(f, word, "mean")],
     "average and sum": lambda f, word: [f, summary(f, word, "mean"), summary(f, word)],
+    "among other statistics": lambda f, word: [
+        f,
+        *(summary(f, word and how, how) for how in ("count", "sum", "std", "max")),
+    ],
     "subtotals": with_subtotals,
     "groups of one too": lambda f, word: [
         *with_subtotals(f[:18], word),
