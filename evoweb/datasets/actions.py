@@ -19,7 +19,7 @@ from evoweb.jobs import limits
 
 PACKED = (b"PK", b"PAR1", b"\xd0\xcf", b"\x1f\x8b", b"BZh", b"\xfd7z")
 MEMORY_A_BYTE = 64  # of plain text, at worst; so half a megabyte is read by the site itself
-RENAMING_OPTIONS = ("sheet", "header", "separator", "encoding")  # these can change the columns
+MOST_ANSWERS = 10
 
 
 def file_bytes(file: UploadedFile) -> bytes:
@@ -45,7 +45,8 @@ def release_after_writing(size: int) -> None:
 def upload(
     owner: Any, file: UploadedFile, options: dict[str, Any], name: str = "", ask: bool = False
 ) -> Dataset:
-    """With `ask`, an ambiguous file is kept with its question. Otherwise it is refused."""
+    """With `ask`, an ambiguous file is kept with its question, and so is one that only needs
+    another option. Otherwise it is refused."""
     data = file_bytes(file)
     printable = "".join(filter(str.isprintable, name or file.name or "")).strip()
     dataset = Dataset(owner=owner, name=printable[:200] or "table", size=len(data))
@@ -55,28 +56,48 @@ def upload(
         return _save(dataset, contents)
 
 
+def upload_again(owner: Any, file: UploadedFile, options: dict[str, Any], name: str) -> Dataset:
+    """A bundle's table. What the version that wrote it did not ask about is left as it stands."""
+    for _ in range(MOST_ANSWERS):
+        try:
+            return upload(owner, file, options, name)
+        except Ambiguous as doubt:
+            choice = next((c for c in ("keep", "category") if c in doubt.question["choices"]), None)
+            if choice is None:
+                raise
+            options = options | _answered(options, doubt.question, choice)
+            file.seek(0)
+    return upload(owner, file, options, name)
+
+
 def new_version(old: Dataset, changes: dict[str, Any], ask: bool = False) -> Dataset:
     """A change of None hands that option back to the reader."""
     options = _merged(old, changes)
     if options == old.options and old.state == Dataset.State.READY:
         return old
-    dataset = Dataset(owner_id=old.owner_id, upload_id=old.upload_id, name=old.name, size=old.size)
-    contents = _read(dataset, old.file(), options, ask)
+    data = old.file()
+    dataset = Dataset(owner_id=old.owner_id, upload_id=old.upload_id, name=old.name, size=len(data))
+    earlier = old if old.state == Dataset.State.READY else old.versions().ready().first()
+    contents = _read(dataset, data, options, ask, earlier)
     with transaction.atomic():
         upload = Upload.objects.select_for_update().filter(pk=old.upload_id).values_list("pk")
         if not (upload and old.versions().exists()):
             raise InputError(f"The table {old.name} has been deleted.")
-        old.versions().filter(state=Dataset.State.NEEDS_CHOICE).delete()
+        # Questions stay, for the browser's Back button, but count as no version and take no room.
+        old.versions().filter(state=Dataset.State.NEEDS_CHOICE).update(version=None, size=0)
         dataset.version = 1 + (old.versions().aggregate(last=Max("version"))["last"] or 0)
         return _save(dataset, contents)
 
 
 def answer(dataset: Dataset, choice: str) -> Dataset:
-    option, column = dataset.question["option"], dataset.question["column"]
     if choice not in dataset.question["choices"]:
         raise InputError("Choose one of the readings.")
-    options = dataset.options | {option: {column: choice} if column else choice}
-    return new_version(dataset, options, ask=True)
+    return new_version(dataset, _answered(dataset.options, dataset.question, choice), ask=True)
+
+
+def _answered(options: dict[str, Any], question: dict[str, Any], choice: str) -> dict[str, Any]:
+    option, column = question["option"], question["column"]
+    return {option: options.get(option, {}) | {column: choice} if column else choice}
 
 
 def copy_for(reader: Any, table: Dataset) -> Dataset:
@@ -107,31 +128,43 @@ def delete(dataset: Dataset) -> None:
 def _merged(old: Dataset, changes: dict[str, Any]) -> dict[str, Any]:
     changes = parse_options(changes).model_dump(exclude_unset=True)
     kept = dict(old.options)
+    same_sheet = changes.get("sheet", kept.get("sheet")) == kept.get("sheet")
+    if not same_sheet:
+        kept = {key: value for key, value in kept.items() if key not in ("header", "rows")}
     if old.state == Dataset.State.READY:
-        if any(changes.get(key, kept.get(key)) != kept.get(key) for key in RENAMING_OPTIONS):
-            kept = {k: v for k, v in kept.items() if k not in ("target", "task", "types")}
-        elif changes.get("target", old.outline.target) != old.outline.target:
+        target = old.outline.target
+        if changes.get("target", target) != target:
             kept.pop("task", None)
-        elif changes.get("types"):
-            kept["target"] = old.outline.target  # or a column put to use might become the default
-    if changes.get("sheet", kept.get("sheet")) != kept.get("sheet"):
-        kept.pop("header", None)
+            if kept.get("labels") != "merge_all":  # the other answers were about that target
+                kept.pop("labels", None)
+        elif same_sheet and (changes.get("types") or target != old.outline.columns[-1]):
+            kept["target"] = target  # or another column might become the default
     types = kept.get("types", {}) | changes.get("types", {})
     return parse_options(kept | changes | {"types": types}).model_dump(exclude_defaults=True)
 
 
-def _read(dataset: Dataset, data: bytes, options: dict[str, Any], ask: bool) -> Contents | None:
+def _read(
+    dataset: Dataset,
+    data: bytes,
+    options: dict[str, Any],
+    ask: bool,
+    earlier: Dataset | None = None,
+) -> Contents | None:
     dataset.options = parse_options(options).model_dump(exclude_defaults=True)
     require_memory_to_read(data)
     from evoweb.datasets.parsing import parse  # pandas is slow to import
 
     try:
-        parsed = parse(data, dataset.options)
-    except Ambiguous as ambiguity:
-        if not ask:
+        parsed = parse(data, dataset.options, earlier.preview() if earlier else None)
+    except InputError as error:
+        # An earlier version's own page shows an error beside the option, and keeps the file.
+        if not (ask and (isinstance(error, Ambiguous) or (error.field and not earlier))):
             raise
-        dataset.state, dataset.question = Dataset.State.NEEDS_CHOICE, ambiguity.question
+        if not isinstance(error, Ambiguous):
+            error = Ambiguous(error.reason[0].upper() + error.reason[1:], error.field, {})
+        dataset.state, dataset.question = Dataset.State.NEEDS_CHOICE, error.question
         return None
+    dataset.options = parsed.options
     dataset.outline_json = parsed.outline
     # By id: objects that point at each other would hold these bytes until a full collection.
     return Contents(dataset_id=dataset.pk, parquet=parsed.parquet, preview=parsed.preview)

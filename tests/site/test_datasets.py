@@ -31,6 +31,10 @@ def start(api, dataset, **more):
     return Experiment.objects.get(pk=reply.json()["id"])
 
 
+def newest():
+    return Dataset.objects.newest_versions().get()
+
+
 @pytest.fixture
 def dataset(api):
     return Dataset.objects.get(pk=send(api, "/api/datasets").json()["id"])
@@ -76,9 +80,21 @@ def test_a_bad_file_is_refused_with_its_cause_and_nothing_is_stored(api, data, f
     assert not Upload.objects.exists()
 
 
-def test_a_refused_upload_keeps_what_was_typed(owner_client):
-    page = send(owner_client, "/datasets/", target="color").text
+def test_a_file_that_only_needs_another_option_is_kept(owner_client):
+    url = send(owner_client, "/datasets/", target="color").url
+    page = owner_client.get(url).text
     assert 'value="color"' in page and "There is no column" in page
+    owner_client.post(url, {"target": "colour"})
+    assert newest().outline.target == "colour"
+
+
+def test_a_last_column_that_cannot_be_the_target_is_asked_about(owner_client, api):
+    data = "x,y,town\n" + "".join(f"{n % 70}.5,{n % 3},t{n % 1100}\n" for n in range(4000))
+    assert send(api, "/api/datasets", data.encode()).json()["question"]["option"] == "target"
+    url = send(owner_client, "/datasets/", data.encode()).url
+    assert "1,100 labels" in owner_client.get(url).text
+    owner_client.post(url, {"choice": "y"})
+    assert newest().outline.inputs == ["x", "town"]
 
 
 def test_an_ambiguous_file_waits_for_an_answer(owner_client, api):
@@ -88,7 +104,11 @@ def test_an_ambiguous_file_waits_for_an_answer(owner_client, api):
     unread = {"spec": {"method": "tree"}, "dataset": str(Dataset.objects.get().pk)}
     assert "not read yet" in post_json(api, "/api/experiments", unread).json()["detail"]
     owner_client.post(url, {"choice": "comma"})
-    assert Dataset.objects.get().table().frame["mass"].tolist() == [1.25, 2.5, 750]
+    assert (newest().version, newest().table().frame["mass"].tolist()) == (1, [1.25, 2.5, 750])
+    assert "more than one way" in owner_client.get(url).text  # the browser's Back button
+    owner_client.post(url, {"choice": "point"})
+    assert (newest().version, newest().table().frame["mass"].tolist()) == (2, [1250, 2500, 750])
+    assert "needs a choice" not in owner_client.get("/datasets/").text
 
 
 def test_changes_make_a_new_version_and_runs_keep_theirs(owner_client, api, dataset):
@@ -120,15 +140,40 @@ def test_the_api_changes_the_task(api, dataset):
     assert [item["id"] for item in api.get("/api/datasets").json()["items"]] == [reply["id"]]
 
 
-def test_another_sheet_brings_its_own_columns(api, owner_client):
+def test_choices_follow_their_columns_to_another_sheet(api, owner_client):
     book = openpyxl.Workbook()
-    for sheet, names in [(book.active, ["a", "b"]), (book.create_sheet("late"), ["c", "d"])]:
-        for row in [names, [1.5, "p"], [2.5, "q"]]:
+    for title, names in [("May", "abcd"), ("June", "dacb"), ("other", "wxyz")]:
+        sheet = book.create_sheet(title)
+        for row in [list(names), [1.5, 2.5, 7, 0.1], [2.5, 0.5, 9, 0.7]]:
             sheet.append(row)
     book.save(saved := io.BytesIO())
-    url = send(api, "/api/datasets", saved.getvalue(), sheet="Sheet", target="a").json()["url"]
-    owner_client.post(url, {"sheet": "late", "target": 0})
-    assert Dataset.objects.newest_versions().get().outline.target == "d"
+    chosen = {"sheet": "May", "target": "a", "types": '{"c": "ignore"}'}
+    url = send(api, "/api/datasets", saved.getvalue(), **chosen).json()["url"]
+    owner_client.post(url, {"sheet": "June", "target": 0})
+    assert (newest().outline.target, newest().outline.inputs) == ("a", ["d", "b"])
+    asking = owner_client.post(url, {"sheet": "other", "target": 0}).url
+    assert "which was the target" in owner_client.get(asking).text
+    owner_client.post(asking, {"choice": "x"})
+    assert newest().options == {"sheet": "other", "target": "x"}
+
+
+def test_choices_follow_their_columns_to_another_encoding(api):
+    data = "цена,вес,ряд,y\n1.5,2,1,a\n2.5,7,2,b\n0.5,3,1,a\n".encode("cp1251")
+    chosen = {"encoding": "cp1252", "target": "öåíà", "types": '{"ðÿä": "category"}'}
+    pk = send(api, "/api/datasets", data, **chosen).json()["id"]
+    reply = post_json(api, f"/api/datasets/{pk}/versions", {"encoding": "cp1251"}).json()
+    assert (reply["target"], reply["options"]["types"]) == ("цена", {"ряд": "category"})
+
+
+def test_rows_are_left_out_and_kept_on_the_page(owner_client):
+    url = send(owner_client, "/datasets/", PLOTS + b",150,,30\n").url
+    assert "Keep row 32" in owner_client.get(url).text
+    url = owner_client.post(url, {"target": 3, "skip": "2, 5 - 30", "restore": "32"}).url
+    assert newest().table().row_numbers.tolist() == [3, 4, 31, 32]
+    assert 'value="2, 5-30"' in owner_client.get(url).text
+    assert "such as 7, 10-20" in owner_client.post(url, {"target": 3, "skip": "last"}).text
+    owner_client.post(url, {"target": 3, "skip": "", "keep": ""})
+    assert newest().outline.rows == 30
 
 
 def test_a_test_table_is_typed_as_the_training_table_was(api, dataset):
