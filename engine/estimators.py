@@ -43,6 +43,8 @@ class EngineEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         frame, reading = self._typed(self._frame(X, y, reset=True))
+        if isinstance(y, pd.Series | np.ndarray) and np.any(pd.isna(y)):
+            raise InputError("Input y contains NaN or another blank. Leave those rows out.")
         _, y = check_X_y(np.zeros((len(frame), 1)), y, ensure_min_samples=2, estimator=self)
         spec = {key: value for key, value in self.get_params(False).items() if value is not None}
         spec["seed"] = int(check_random_state(spec.pop("random_state", None)).randint(2**31))

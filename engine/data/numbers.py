@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -19,9 +20,8 @@ EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # about one, or about a thousand
 MOST_BLANK_WORDS = 100  # that are remembered for one column
 _BLANKS, _MISSING = frozenset(MISSING_NUMBERS), pa.array(MISSING_NUMBERS)
 # Whether text is a number, and with which mark, depends on its shape: 1,101.11 for 4,205.75.
-_SHAPE = str.maketrans("23456789", "1" * 8)
+_SHAPE = bytes.maketrans(b"23456789", b"1" * 8)
 _readings_of_shape = lru_cache(10_000)(readings)
-_BLOCK = 100_000  # cells turned into Python objects at a time
 
 
 def looks_like_number(cell: str) -> bool:
@@ -125,22 +125,31 @@ class NumberReader:
     def _distinct(
         self, name: str, written: pa.Array, codes: np.ndarray, mark: str
     ) -> tuple[np.ndarray, str]:
-        blocks = (written[start : start + _BLOCK] for start in range(0, len(written), _BLOCK))
-        texts = chain.from_iterable(block.to_pylist() for block in blocks)
         spans = name in self.training.durations
         if spans or re.search(r"\d days?,? \+?\d+:", " ".join(written[:20].to_pylist())):
             self.cells.durations.add(name)
-            return np.array(list(map(seconds, texts))), PLAIN
-        cells = list(map(readings, texts))
-        if not self.chosen and (own := marks_shown(cells)):
+            return np.array(list(map(seconds, written.to_pylist()))), PLAIN
+        shapes = _shapes(written)
+        shape_of, texts = shapes.indices.to_numpy(), shapes.dictionary.to_pylist()
+        cells, only = list(map(readings, texts)), bool(self.chosen)
+        if not only and (own := marks_shown(cells)):
             mark = min(own) if len(own) == 1 else UNKNOWN
-        elif mark == PLAIN and _may_be_thousands(written):
+        elif mark == PLAIN and _may_be_thousands(shapes.dictionary):
             mark = UNKNOWN
-        values = [number(cell, mark, only=bool(self.chosen)) for cell in cells]
-        if None in values and cells.count((None, None)) < len(cells) / 2:
-            first = values.index(None)
-            raise self._doubt(name, int(np.argmax(codes == first)))
-        return np.array(values, np.float64), mark
+        meant = [number(cell, mark, only) for cell in cells]
+        in_doubt = np.array([value is None for value in meant], bool)[shape_of]
+        is_number = ~np.isnan(np.array(meant, np.float64))[shape_of]
+        if in_doubt.any() and (in_doubt | is_number).mean() > 0.5:
+            raise self._doubt(name, int(np.argmax(codes == np.argmax(in_doubt))))
+        # Most cells are their digits, negated or divided by 100 as their shape is.
+        divisors = np.array(list(map(_divisor, texts, meant, repeat(mark))), np.float64)[shape_of]
+        values, simple = np.full(len(written), np.nan), divisors != 0
+        digits = pc.replace_substring_regex(written.filter(simple), _not_digits(mark), "")
+        digits = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+        values[simple] = digits.to_numpy() / divisors[simple]
+        others = written.filter(is_number & ~simple).to_pylist()
+        values[is_number & ~simple] = [number(readings(text), mark, only) for text in others]
+        return values, mark
 
     def _doubt(self, name: str, row: int) -> Ambiguous:
         cell = self.cells.columns[name][row].as_py()
@@ -151,6 +160,27 @@ class NumberReader:
             "decimal",
             {"point": _meant(point or 0), "comma": _meant(comma or 0)},
         )
+
+
+def _shapes(texts: pa.Array) -> pa.DictionaryArray:
+    nulls, offsets, data = texts.buffers()
+    shapes = pa.py_buffer(data.to_pybytes().translate(_SHAPE))
+    whole = pa.Array.from_buffers(texts.type, len(texts), [nulls, offsets, shapes], 0, texts.offset)
+    return whole.dictionary_encode()
+
+
+def _not_digits(mark: str) -> str:
+    return "[^0-9,]+" if mark == "comma" else "[^0-9.]+"
+
+
+def _divisor(shape: str, value: float | None, mark: str) -> int:
+    """What turns a shape's bare digits into its value, or 0 if nothing so simple does."""
+    if not value or np.isnan(value) or re.search(r"[eE]|(?![0-9])\d", shape):
+        return 0
+    with suppress(ValueError):
+        digits = float(re.sub(_not_digits(mark), "", shape).replace(",", "."))
+        return next((by for by in (1, -1, 100, -100) if digits / by == value), 0)
+    return 0
 
 
 def _cast(column: Column, mark: str) -> np.ndarray | None:

@@ -10,10 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
+from engine.data.frames import frame_cells
+from engine.data.numbers import NumberReader
 from engine.data.options import Ambiguous
 from engine.data.rows import read_rows
 from engine.data.storage import table_from_bytes, table_to_bytes, with_reading
-from engine.data.values import Reading, readings
+from engine.data.values import Reading, number, readings
 from engine.estimators import StackingRegressor, TreeRegressor
 from engine.records import pack
 
@@ -77,6 +79,23 @@ def test_any_style_of_amounts_gives_the_same_numbers(cents, marks, negative, cur
 
     file = csv(";", x=list(map(written, cents)), other="a")
     assert read_rows(file, {"x": None})["x"].tolist() == [amount / 100 for amount in cents]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(
+    cells=st.lists(
+        st.from_regex(
+            r"[-($]?[059٥]{1,3}([., ][0579]{1,3}){0,2}(e-?[02])?[-)%‰€]?", fullmatch=True
+        ),
+        min_size=1,
+        max_size=5,
+    ),
+    mark=st.sampled_from(["point", "comma"]),
+)
+def test_a_column_is_read_as_each_of_its_cells_would_be(cells, mark):
+    column = NumberReader(frame_cells(pd.DataFrame({"x": cells})), mark).read("x")
+    expected = [number(readings(cell), mark, only=True) for cell in cells]
+    np.testing.assert_array_equal(column.values, expected)
 
 
 @pytest.mark.parametrize("negative", ["({})", "{}-"])

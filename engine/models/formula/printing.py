@@ -119,4 +119,4 @@ def _negated(expression: Expression) -> Expression | None:
 
 
 def rounded(value: float, digits: int) -> str:
-    return f"{value:.0f}" if 10**digits <= value < 1e6 else f"{value:.{digits}g}"
+    return f"{value:.0f}" if 10**digits <= value < 1e9 else f"{value:.{digits}g}"
