@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.settings import suggest
-from evoweb.commands.terminal import progress_bar
+from evoweb.commands.terminal import check_writable, progress_bar, writing
 from evoweb.presets import CLASSICS, markdown
 from evoweb.presets.rerun import rerun
 
@@ -24,15 +24,18 @@ def main(names: list[str], seed: int, workers: int | None, out: Path | None) -> 
             print(f"{name}: {findings[name].verdict}. {findings[name].note}", file=sys.stderr)
     text = introduction + markdown.results(findings, seed)
     if out:
-        out.write_text(text, encoding="utf-8")
+        with writing(out):
+            out.write_text(text, encoding="utf-8")
     else:
         print(text, end="")
 
 
 def _introduction(out: Path) -> str:
     """What the file holds above its results. One that cannot be written is refused at once."""
+    check_writable(out)
+    if not out.is_file():
+        return ""
     try:
-        out.open("a").close()
         above = out.read_text(encoding="utf-8").partition(f"{markdown.HEADING}\n")[0].rstrip()
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot add the results to {out}: {error}", "--out") from None

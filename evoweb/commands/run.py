@@ -3,7 +3,6 @@
 import csv
 import json
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from engine.data.flags import reading_options
 from engine.errors import InputError
 from engine.records import json_safe, pack
 from engine.result import Result
-from evoweb.commands.terminal import progress_bar, read_spec
+from evoweb.commands.terminal import check_writable, progress_bar, read_spec, writing
 
 MODEL_FILE, NETLIST_FILE = "model.evoweb", "circuit.cir"
 SAVED_FILES = ["summary.json", "spec.json", "history.csv", MODEL_FILE, NETLIST_FILE]
@@ -36,23 +35,22 @@ def main(
         prepare(out, inputs=[path for path in (spec, data, test) if path])
     with progress_bar() as show:
         result = engine.run(raw, table, on_progress=show)
-    print(json.dumps(result.summary, indent=2), flush=True)
-    if out:
-        save(result, out)
+    try:
+        if out:
+            with writing(out):
+                save(result, out)
+    finally:  # if either fails, the other still has the result
+        print(json.dumps(result.summary, indent=2), flush=True)
 
 
 def prepare(out: Path, inputs: list[Path]) -> None:
-    """Find out before the run, not after it, that its results cannot be saved."""
-    for path in inputs:
-        if any((out / name).resolve() == path.resolve() for name in SAVED_FILES):
-            raise InputError(
-                f"saving there would overwrite {path}. Choose another folder.", "--out"
-            )
-    try:
+    with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {out}: {error.strerror}.", "--out") from None
+    for saved in (out / name for name in SAVED_FILES):
+        check_writable(saved)
+        if saved.exists() and any(map(saved.samefile, inputs)):
+            reason = f"saving there would overwrite {saved}. Choose another folder."
+            raise InputError(reason, "--out")
 
 
 def save(result: Result, out: Path) -> None:

@@ -1,6 +1,8 @@
-"""What `run` and `submit` share."""
+"""What the commands share: reading and writing files, and showing progress."""
 
 import json
+import os
+import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +29,23 @@ def read_spec(path: Path) -> Any:
     except (ValueError, RecursionError) as error:
         language = "TOML" if is_toml else "JSON (a TOML file's name ends in .toml)"
         raise InputError(f"{path} is not valid {language}: {error}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}.", "--out") from None
+
+
+def check_writable(path: Path) -> None:
+    """Find out before the work, not after it, that it cannot be saved. This changes nothing."""
+    with writing(path):
+        try:
+            os.close(os.open(path, os.O_WRONLY | os.O_NONBLOCK))
+        except FileNotFoundError:
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
 
 
 @contextmanager

@@ -113,7 +113,7 @@ def test_the_command_needs_no_data_folder(tmp_path):
 
 
 def test_the_command_refuses_a_file_that_it_cannot_write_before_it_runs(tmp_path):
-    with pytest.raises(InputError, match="cannot add the results"):
+    with pytest.raises(InputError, match="cannot write"):
         command.main([], seed=0, workers=1, out=tmp_path / "absent" / "notes.md")
 
 

@@ -45,6 +45,28 @@ def test_run_needs_no_site_and_saves_what_the_engine_gives(evoweb, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.parametrize(
+    "words", [["run", "endless.json", "--out", "o"], ["classics", "--out", "o/history.csv"]]
+)
+def test_a_file_that_cannot_be_written_is_refused_before_the_work(evoweb, tmp_path, words):
+    endless = SMALL | {"generations": 100_000, "population": 100_000}
+    (tmp_path / "endless.json").write_text(json.dumps(endless))
+    (tmp_path / "o/history.csv").mkdir(parents=True)
+    printed = evoweb(*words)
+    assert printed.returncode == 2
+    assert printed.stderr == "evoweb: --out: cannot write to o/history.csv: Is a directory.\n"
+    assert [path.name for path in (tmp_path / "o").iterdir()] == ["history.csv"]
+
+
+def test_a_disk_that_fills_during_a_run_gives_one_message_and_the_summary(evoweb, tmp_path):
+    (tmp_path / "small.json").write_text(json.dumps(SMALL))
+    (tmp_path / "history.csv").symlink_to("/dev/full")
+    printed = evoweb("run", "small.json", "--out", ".")
+    assert printed.returncode == 2
+    assert printed.stderr.endswith("cannot write to .: No space left on device.\n")
+    assert json.loads(printed.stdout)["generation"] == 30
+
+
 def test_run_learns_from_a_table_and_saves_a_model_that_predicts(evoweb, tmp_path):
     (tmp_path / "spec.json").write_text('{"method": "bagging", "members": 5, "seed": 1}')
     rows = "".join(f"{'big' if i % 9 > 4 else 'small'},{i % 9}\n" for i in range(80))
