@@ -31,6 +31,8 @@ def main(
     table = data and engine.read_table(data, target, test=test, **reading_options(flags))
     for notice in table.notices if table else []:
         print(notice, file=sys.stderr)
+    for notice in table.test.notices if table and table.test else []:
+        print(f"Test table: {notice}", file=sys.stderr)
     if out:
         prepare(out, inputs=[path for path in (spec, data, test) if path])
     with progress_bar() as show:
