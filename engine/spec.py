@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, ValidationError
 
+from engine.data.limits import MAX_CLASSES
 from engine.errors import InputError
+from engine.limits import Size, check_classes, check_estimates
 from engine.records import Record
 from engine.settings import Registry, Settings, over_defaults, suggest
 from engine.text import check_text
@@ -59,6 +61,11 @@ class Spec(Settings):
     step_name: ClassVar[str] = "generation"  # the history column that numbers the steps
     length_key: ClassVar[str] = "generations"  # the key that extending a run raises
     takes_table: ClassVar[bool] = False
+    max_classes: ClassVar[int] = MAX_CLASSES
+    # For the messages that refuse a run which is too large
+    size_key: ClassVar[str] = ""
+    record_name: ClassVar[str] = "what it stores"
+    memory_advice: ClassVar[str] = "Make it smaller."
 
     method: str
     seed: int = Field(
@@ -85,12 +92,19 @@ class Spec(Settings):
         """Those that do nothing with this problem. The form leaves them out."""
         return set()
 
+    def outline(self, table: Outline | None) -> Outline | None:
+        """Of the table that the run uses; None for a problem that has no rows."""
+        return table
+
     def check(self, table: Outline | None) -> None:
-        """Raise InputError if the run cannot work, or is too large, without starting it."""
+        """Raise InputError if the run cannot work. `engine.limits` judges its time and size."""
+
+    def estimate_size(self, table: Outline | None) -> Size:
+        return Size()
 
     @abstractmethod
     def estimate_seconds(self, table: Outline | None) -> float:
-        """Roughly how long the run takes if nothing stops it early."""
+        """Roughly how long the run takes if nothing stops it early, not even `max_seconds`."""
 
     @abstractmethod
     def process(self, table: Table | None) -> Process[Any]: ...
@@ -120,7 +134,9 @@ def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
         spec = method.model_validate(over_defaults(raw, method.defaults(raw, table)))
     if method.model_fields.keys() - raw.keys() <= ADDED_KEYS.keys():  # it was filled in before
         spec = _as_it_was_meant(spec, raw)
+    check_classes(spec, table)
     spec.check(table)
+    check_estimates(spec, table)
     return spec
 
 

@@ -9,6 +9,8 @@ from engine.baldwin.network import Inputs, outputs_for, respond
 from engine.data.encoding import Encoding
 from engine.ensembles.learners.base import Drawing, Fitted, require
 
+_ROWS_AT_ONCE = 8192  # with many categories, inputs take far more memory than the table
+
 
 def plain_network(model: dict[str, Any], row: list[float]) -> tuple[Any, Any]:
     inputs = []
@@ -43,7 +45,8 @@ class FittedNetwork(Fitted):
     def answers(self, values: np.ndarray) -> np.ndarray:
         """(rows, classes), or one column for a number."""
         first, second = self.arrays["first"], self.arrays["second"]
-        answers = respond(first, second, self.inputs.of(values))
+        parts = np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))
+        answers = np.vstack([respond(first, second, self.inputs.of(part)) for part in parts])
         return np.hstack([-answers, answers]) if self.classes == 2 else answers
 
     def predict(self, values: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from engine.evolution.spec import chosen_problem
 from engine.evolution.view import GenerationView
 from engine.records import Record
 from engine.settings import BASIC, Choice, Settings
-from engine.tabular.spec import TableSpec
+from engine.tabular.spec import Costs, TableSpec
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
@@ -144,7 +144,6 @@ class Baldwin(TableSpec):
         if self.population * genes > MAX_POPULATION_WEIGHTS:
             reason = f"population × genes is at most {MAX_POPULATION_WEIGHTS:,}."
             raise InputError(reason, "population")
-        self.check_time(table)
 
     def _check_change(self, table: Outline | None) -> None:
         if (self.change_at or 0) > self.generations:
@@ -156,7 +155,6 @@ class Baldwin(TableSpec):
             raise InputError(reason, "change_at")
 
     def _check_network(self, table: Outline) -> None:
-        self.check_classes(table)
         most = self._shape(table, len(table.inputs) + MAX_CATEGORY_INPUTS * (self.problem is None))
         if self.population * most.weights > MAX_POPULATION_WEIGHTS:
             limit = MAX_POPULATION_WEIGHTS // most.weights
@@ -168,19 +166,17 @@ class Baldwin(TableSpec):
     def _shape(self, table: Outline, inputs: int) -> Shape:
         return Shape(inputs, self.network.hidden, outputs_for(table.classes))
 
-    def estimate_seconds(self, table: Outline | None) -> float:
-        outline, nanoseconds = self.outline(table), 400.0
-        if outline is not None:
-            shape = self._shape(outline, len(outline.inputs))
-            passes = 1 + self.network.steps * (self.learning != "none")
-            passes *= 4 if self.learning == "lamarckian" else 2
-            rows = min(outline.rows, self.network.max_rows)
-            nanoseconds += (
-                passes * rows * (0.03 * shape.weights + 0.2 * shape.hidden * shape.outputs)
-            )
-        each = (5e-4 if outline is None else 4e-3) + 1.5 * self.population * nanoseconds / 1e9
-        seconds = self.validation.fits * self.expected_generations * each
-        return min(seconds, self.max_seconds or seconds)
+    def costs(self, table: Outline | None) -> Costs:
+        if table is None:
+            genes = self.problem.genes if isinstance(self.problem, Needle) else 0
+            return Costs(2e-7 + 5e-9 * genes, 8 * genes)
+        shape = self._shape(table, len(table.inputs) + min(table.categories, MAX_CATEGORY_INPUTS))
+        passes = 1.0 + self.network.steps * (self.learning != "none")
+        passes *= 1.5 if self.learning == "lamarckian" else 1
+        rows = min(table.rows, self.network.max_rows)
+        a_row = 0.04 * shape.weights + 0.5 * shape.hidden + 0.1 * shape.hidden * shape.outputs
+        birth = (1000 + 40 * shape.weights + passes * rows * a_row) / 1e9
+        return Costs(birth, 8 * shape.weights, 32 * rows * shape.inputs, 100 * birth)
 
     def process(self, table: Table | None) -> Evolution:
         if not isinstance(self.problem, Needle):

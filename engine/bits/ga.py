@@ -18,6 +18,9 @@ from engine.errors import InputError
 from engine.evolution.lineage import Generation
 from engine.evolution.loop import Evolution
 from engine.evolution.spec import EvolutionSpec
+from engine.instruments.base import OPENING_GENERATIONS
+from engine.instruments.probes import CHILDREN
+from engine.limits import Size
 from engine.problems.bit_problem import BitProblem
 from engine.records import Record
 from engine.settings import Choice
@@ -28,7 +31,6 @@ if TYPE_CHECKING:
 MAX_SCHEMATA = 32
 MAX_POPULATION_BITS = 10**9
 MAX_SHARING_COMPARISONS = 2 * 10**11  # population² × bits
-MAX_HISTORY_VALUES = 10**8
 
 
 class GeneticAlgorithm(EvolutionSpec, BitSearch):
@@ -83,18 +85,20 @@ class GeneticAlgorithm(EvolutionSpec, BitSearch):
         if self.sharing_radius and self.population * bits > MAX_SHARING_COMPARISONS:
             reason = "sharing compares every pair of strings: use fewer or shorter ones."
             raise InputError(reason, "sharing_radius")
-        affordable = MAX_HISTORY_VALUES // (30 + len(Schemata.measures) * len(self.schemata))
-        if self.expected_generations > affordable:
-            reason = f"with {len(self.schemata)} schemas followed, the limit is {affordable:,}."
-            raise InputError(reason, "generations")
+
+    def estimate_size(self, table: Outline | None) -> Size:
+        columns = 27 + len(Schemata.measures) * len(self.schemata)
+        return self.size_with(self.problem.bits / 8, columns)
 
     def estimate_seconds(self, table: Outline | None) -> float:
-        bits, rate = self.problem.bits, self.mutation.rate
-        nanoseconds = 60 + 25 * len(self.schemata) + bits / 6 + 2 * self.problem.steps_per_string
-        nanoseconds += 15 * rate * bits * isinstance(self.mutation, PerBit)
-        nanoseconds += self.population * (1 + bits / 200) * bool(self.sharing_radius)
-        seconds = self.expected_generations * (6e-5 + self.population * nanoseconds / 1e9)
-        return min(seconds, self.max_seconds or seconds)
+        bits, rate, generations = self.problem.bits, self.mutation.rate, self.expected_generations
+        birth = 40 + bits / 20 + self.problem.steps_per_string  # nanoseconds
+        birth += 15 * rate * bits * isinstance(self.mutation, PerBit)
+        member = 20.0 + 25 * len(self.schemata)
+        member += self.population * (1 + bits / 200) * bool(self.sharing_radius) / 2
+        probed = self.probes * CHILDREN * min(generations, OPENING_GENERATIONS) * self.island_count
+        nanoseconds = self.expected_births * (birth + member) + probed * birth
+        return 1e-3 + generations * 4e-5 * self.island_count + nanoseconds / 1e9
 
     def process(self, table: Table | None) -> GeneticProcess:
         return GeneticProcess(self)

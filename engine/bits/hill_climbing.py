@@ -17,6 +17,7 @@ from engine.bits.view import BitView
 from engine.evolution.lineage import COPIED, Generation
 from engine.evolution.search import Search
 from engine.kernels import in_place, kernel
+from engine.limits import Size
 from engine.problems.bit_problem import BitProblem
 from engine.randomness import VARIATION, Stream, below
 from engine.records import Record
@@ -29,6 +30,7 @@ class HillClimbing(BitSearch):
     """Flip one random bit of a single string, and keep the change unless it is worse."""
 
     title: ClassVar[str] = "Hill climbing"
+    size_key: ClassVar[str] = "tries"
     method: Literal["hill_climbing"] = "hill_climbing"
     tries: int = Field(
         100, ge=1, le=10**7, description="Flips tried in what the history calls one generation."
@@ -40,9 +42,11 @@ class HillClimbing(BitSearch):
 
     def estimate_seconds(self, table: Outline | None) -> float:
         tries = min(self.generations * self.tries, self.max_evaluations or math.inf)
-        return min(
-            tries * (6e-7 + self.problem.steps_per_string / 1e9), self.max_seconds or math.inf
-        )
+        each = 1e-7 + 8e-10 * self.problem.steps_per_string
+        return 1e-3 + tries * (each + 1.5e-5 / self.tries)
+
+    def estimate_size(self, table: Outline | None) -> Size:
+        return Size(9 * self.tries, self.problem.bits / 8, len(Climb.columns) * self.generations)
 
     def process(self, table: Table | None) -> Climb:
         return Climb(self)

@@ -26,6 +26,7 @@ class Outline:
     inputs: list[str]
     columns: list[str]  # those set aside too: they can still group or order a split
     test_rows: int = 0  # of a separate test table
+    categories: int = field(default=0, compare=False)  # of all inputs, for estimates; 0 if unknown
     # What keeps a column from grouping or ordering a split. Known only for stored tables.
     few_values: dict[str, int] = field(default_factory=dict)  # how many, if no more than 100
     unordered: list[str] = field(default_factory=list)  # with blanks, or text that has no order
@@ -69,6 +70,12 @@ class Table:
             unknown
         ), f"The training table lacks the class of {rows}: {named}." if named else ""
 
+    def _categories(self) -> int:
+        from engine.data.encoding import MAX_CATEGORIES  # it is built on this module
+
+        types = self.frame.dtypes[self.inputs]
+        return sum(min(len(t.categories), MAX_CATEGORIES) for t in types if t == "category")
+
     @cached_property
     def outline(self) -> Outline:
         return Outline(
@@ -78,5 +85,6 @@ class Table:
             classes=self.frame[self.target].nunique() if self.task == "classification" else 0,
             inputs=self.inputs,
             columns=list(self.frame),
+            categories=self._categories(),
             test_rows=0 if self.test is None else len(self.test.frame),
         )

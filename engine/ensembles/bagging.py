@@ -12,9 +12,10 @@ from engine.ensembles.learners.base import Arrays, Cost
 from engine.ensembles.learners.tree import Tree
 from engine.ensembles.sample import bootstrap, error_of
 from engine.ensembles.spec import AnyLearner, EnsembleSpec, cost_of, learner_field, members_field
-from engine.kernels import in_place
-from engine.models.rules import Rule, Vote, add_vote, add_votes
+from engine.ensembles.votes import Votes, vote_bytes
+from engine.models.rules import Rule, Vote
 from engine.randomness import Stream
+from engine.records import Record
 
 
 class BaggingGrower(Grower):
@@ -24,19 +25,29 @@ class BaggingGrower(Grower):
         sample, random = self.sample, self.fit.random(number)
         counts = self._bootstrap(random)
         member, outputs = self.spec.learner.fit_and_predict(sample, counts, random, self.fit.values)
-        carry = {name: array.copy() for name, array in growth.carry.items()} or self._empty()
-        scores, unseen, left_out = carry["scores"], carry["oob_predicted"], counts == 0
-        carry["times_left_out"] += left_out
+        carry = growth.carry or self._empty()
         if sample.classes:
-            predicted = growth.predicted.copy() if number > 1 else np.zeros_like(outputs)
-            add_votes(scores, predicted, outputs, 1.0)
-            _add_votes_where(carry["oob_scores"], unseen, outputs, left_out)
+            before = growth.predicted if number > 1 else np.zeros_like(outputs)
+            votes = Votes(carry["scores"], before, carry.get("labels"))
+            scores, predicted, labels = votes.plus(outputs, 1.0, sample.classes)
         else:
-            scores[:, 0] += outputs
-            carry["oob_scores"][:, 0] += outputs[: len(sample)] * left_out
-            unseen[:] = carry["oob_scores"][:, 0] / np.maximum(carry["times_left_out"], 1)
+            scores, labels = carry["scores"] + outputs[:, None], None
             predicted = scores[:, 0] / number
-        return Growth((*growth.members, member), outputs, predicted, carry)
+        after = {"scores": scores, "labels": labels}
+        if self.fit.number == 0:  # a fold is only scored on its test rows
+            after |= self._out_of_bag(carry, outputs[: len(sample)], counts == 0)
+        return Growth((*growth.members, member), outputs, predicted, after)
+
+    def _out_of_bag(self, carry: Record, outputs: np.ndarray, left_out: np.ndarray) -> Record:
+        times = carry["times_left_out"] + left_out
+        if self.sample.classes:
+            votes = Votes(carry["oob_scores"], carry["oob_predicted"], carry.get("oob_labels"))
+            scores, predicted, labels = votes.plus(outputs, left_out, self.sample.classes)
+        else:
+            scores, labels = carry["oob_scores"] + (outputs * left_out)[:, None], None
+            predicted = scores[:, 0] / np.maximum(times, 1)
+        named = {"oob_scores": scores, "oob_predicted": predicted, "oob_labels": labels}
+        return named | {"times_left_out": times}
 
     def _bootstrap(self, random: Stream) -> np.ndarray:
         """Copies of a row are drawn together, so that none is out of a bag that holds another."""
@@ -48,13 +59,15 @@ class BaggingGrower(Grower):
     def _originals(self) -> np.ndarray:
         return np.unique(np.asarray(self.sample.copies), return_inverse=True)[1]
 
-    def _empty(self) -> Arrays:
-        rows, width = len(self.sample), self.sample.classes or 1
+    def _empty(self) -> Record:
+        every, unseen = Votes.empty(len(self.fit.values)), Votes.empty(len(self.sample))
         return {
-            "scores": np.zeros((len(self.fit.values), width)),
-            "oob_scores": np.zeros((rows, width)),
-            "oob_predicted": np.zeros_like(self.sample.target),
-            "times_left_out": np.zeros(rows, np.int32),
+            "scores": every.scores if self.sample.classes else 0.0,
+            "labels": every.labels,
+            "oob_scores": unseen.scores if self.sample.classes else 0.0,
+            "oob_labels": unseen.labels,
+            "oob_predicted": unseen.leaders,
+            "times_left_out": np.zeros(len(self.sample), np.int32),
         }
 
     def rule(self, growth: Growth) -> Rule:
@@ -66,14 +79,6 @@ class BaggingGrower(Grower):
 
     def unseen_predictions(self, growth: Growth) -> tuple[np.ndarray, np.ndarray]:
         return growth.carry["oob_predicted"], growth.carry["times_left_out"] > 0
-
-
-@in_place
-def _add_votes_where(
-    scores: np.ndarray, leaders: np.ndarray, labels: np.ndarray, counted: np.ndarray
-) -> None:
-    for row in range(len(counted)):
-        add_vote(scores[row], leaders[row:], labels[row], 1.0 * counted[row])
 
 
 class Bagging(EnsembleSpec):
@@ -98,3 +103,7 @@ class Bagging(EnsembleSpec):
 
     def cost(self, table: Outline) -> Cost:
         return cost_of(self.learner, table, self.members)
+
+    def bytes_a_row(self, table: Outline) -> float:
+        out_of_bag = 1 / self.validation.fits
+        return (1 + out_of_bag) * vote_bytes(self.members, table.classes)

@@ -18,8 +18,9 @@ from engine.ensembles.learners.base import Arrays, Cost, Fitted
 from engine.ensembles.learners.tree import Tree
 from engine.ensembles.margins import margin_notes
 from engine.ensembles.spec import AnyLearner, EnsembleSpec, cost_of, learner_field, members_field
+from engine.ensembles.votes import Votes, vote_bytes
 from engine.kernels import in_place, inner, kernel
-from engine.models.rules import Rule, Vote, add_votes
+from engine.models.rules import Rule, Vote
 from engine.records import Record
 
 _DEPTH = 12  # a tree without limits is soon perfect, which ends the run
@@ -38,9 +39,9 @@ class BoostingGrower(Grower):
         outputs, error = carry["next_outputs"], carry["next_error"]
         stopped = "perfect_member" if error == 0 else "weak_first_member" * self._fails(error)
         vote = sum(carry["votes"]) + 1.0 if stopped else self._vote(error)
-        scores, predicted = carry["scores"].copy(), growth.predicted.copy()
-        add_votes(scores, predicted, outputs, vote)
-        carry = carry | {"scores": scores, "error": error, "votes": [*carry["votes"], vote]}
+        scores, predicted, labels = _votes(growth).plus(outputs, vote, self.sample.classes)
+        carry = carry | {"scores": scores, "labels": labels}
+        carry |= {"error": error, "votes": [*carry["votes"], vote]}
         carry["bound"] *= math.sqrt(4 * error * (1 - error))
         following: tuple[Fitted, ...] = ()
         if not stopped:
@@ -50,10 +51,11 @@ class BoostingGrower(Grower):
         return Growth(growth.members + growth.aides, outputs, predicted, carry, following, stopped)
 
     def _begin(self) -> Growth:
-        rows, scores = len(self.sample), np.zeros((len(self.fit.values), self.sample.classes))
-        carry = {"weights": np.full(rows, 1 / rows), "scores": scores, "votes": [], "bound": 1.0}
+        rows, (scores, predicted, labels) = len(self.sample), Votes.empty(len(self.fit.values))
+        carry: Record = {"weights": np.full(rows, 1 / rows), "scores": scores, "labels": labels}
+        carry |= {"votes": [], "bound": 1.0}
         first = self._fit_next(carry, np.ones(rows), 1)
-        return Growth(predicted=np.zeros(len(scores), np.int32), carry=carry, aides=first)
+        return Growth(predicted=predicted, carry=carry, aides=first)
 
     def _fit_next(self, carry: Record, as_rows: np.ndarray, number: int) -> tuple[Fitted]:
         """Its outputs and its error go into `carry`."""
@@ -85,7 +87,12 @@ class BoostingGrower(Grower):
         """The bound on the training error, prod 2 sqrt(eps (1 - eps)), needs M1's votes."""
         carry, holds = growth.carry, self._rivals == 1 and growth.stopped != "weak_first_member"
         values = [carry["error"], carry["votes"][-1], carry["bound"] if holds else np.nan]
-        return values, margin_notes(carry["scores"], self.sample.target, carry["weights"])
+        scores, own = _votes(growth).with_columns_of(self.sample.target)
+        return values, margin_notes(scores, own, carry["weights"])
+
+
+def _votes(growth: Growth) -> Votes:
+    return Votes(growth.carry["scores"], growth.predicted, growth.carry.get("labels"))
 
 
 @kernel
@@ -156,3 +163,6 @@ class AdaBoost(EnsembleSpec):
 
     def cost(self, table: Outline) -> Cost:
         return cost_of(self.learner, table, self.members + 1)
+
+    def bytes_a_row(self, table: Outline) -> float:
+        return 30 + vote_bytes(self.members, table.classes)

@@ -4,9 +4,12 @@ A column depends only on those before it, so a longer code begins with the short
 is constant, and none repeats another or its complement: the first class's bit is always 0.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 _TRIES = 64
+_ROWS_AT_ONCE = 2048
 
 
 def distinct_columns(classes: int) -> int:
@@ -42,6 +45,19 @@ def _tries(distances: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def hamming_distances(code: np.ndarray) -> np.ndarray:
     signs = 2.0 * code - 1
     return ((code.shape[1] - signs @ signs.T) / 2).astype(np.int64)
+
+
+def agreements(bits: np.ndarray, code: np.ndarray) -> Iterator[np.ndarray]:
+    """(rows, classes), some rows at a time: how many of a row's bits each code word has too."""
+    signs = 2 * code.T.astype(np.float32) - 1  # whole numbers this small are exact
+    for part in np.split(bits, range(_ROWS_AT_ONCE, len(bits), _ROWS_AT_ONCE)):
+        balance = (2 * part.astype(np.float32) - 1) @ signs
+        yield (balance.astype(np.int16) + len(signs)) >> 1
+
+
+def nearest_words(bits: np.ndarray, code: np.ndarray) -> np.ndarray:
+    """Each row's class, the first on a tie."""
+    return np.concatenate([part.argmax(1) for part in agreements(bits, code)], dtype=np.int32)
 
 
 def min_distance(distances: np.ndarray) -> int:

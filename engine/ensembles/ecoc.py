@@ -19,9 +19,11 @@ from engine.ensembles.spec import (
     learner_field,
     members_field,
 )
+from engine.ensembles.votes import is_sparse
 from engine.errors import InputError
 from engine.models.rules import NearestCode, Rule
 from engine.randomness import INSTANCE, generator, stream
+from engine.records import Record
 
 _DEFAULT_BITS = 50
 
@@ -36,10 +38,7 @@ class CodeGrower(Grower):
         two_sided = sample.relabelled(column[sample.target].astype(np.int32), 2)
         weights, random, values = np.ones(len(sample)), self.fit.random(number), self.fit.values
         member, outputs = self.spec.learner.fit_and_predict(two_sided, weights, random, values)
-        agreements = np.array([1 - column, column], np.int16).take(outputs, axis=0)
-        agreements += growth.carry.get("agreements", 0)
-        predicted = agreements.argmax(axis=1).astype(np.int32)
-        carry = {"code": np.column_stack([code, column]), "agreements": agreements}
+        carry, predicted = _decoded(growth.carry, np.column_stack([code, column]), outputs)
         stopped = "code_complete" if number == codes.distinct_columns(classes) else ""
         return Growth((*growth.members, member), outputs, predicted, carry, (), stopped)
 
@@ -57,6 +56,23 @@ class CodeGrower(Grower):
 
     def member_target(self, growth: Growth, actual: np.ndarray) -> np.ndarray:
         return np.append(growth.carry["code"][:, -1], 2)[actual]  # an unknown class has no bit
+
+
+def _decoded(carry: Record, code: np.ndarray, outputs: np.ndarray) -> tuple[Record, np.ndarray]:
+    """The next carry, and each row's nearest class.
+
+    While the bits are few, rows keep them. Later they count their agreements with each code word.
+    """
+    if "agreements" in carry:
+        agreements = np.array([1 - code[:, -1], code[:, -1]], np.int16).take(outputs, axis=0)
+        agreements += carry["agreements"]
+    else:
+        earlier = carry.get("bits", np.empty((len(outputs), 0), np.uint8))
+        bits = np.column_stack([earlier, outputs.astype(np.uint8)])
+        if is_sparse(code.shape[1], len(code)):
+            return {"code": code, "bits": bits}, codes.nearest_words(bits, code)
+        agreements = np.vstack(list(codes.agreements(bits, code)))
+    return {"code": code, "agreements": agreements}, agreements.argmax(axis=1).astype(np.int32)
 
 
 class OutputCodes(EnsembleSpec):
@@ -119,7 +135,15 @@ class OutputCodes(EnsembleSpec):
         return CodeGrower(self, fit)
 
     def cost(self, table: Outline) -> Cost:
-        return cost_of(self.learner, table, self.length(table), classes=2)
+        bits, pairs = self.length(table), table.classes**2
+        choosing = bits * (2e-4 + 2e-7 * bits + pairs * (2e-8 + 5e-11 * bits))
+        decoding = bits * 1e-9 * table.rows * table.classes
+        own = Cost(choosing + decoding, bits * table.classes, 50 * pairs)
+        return cost_of(self.learner, table, bits, classes=2) + own
+
+    def bytes_a_row(self, table: Outline) -> float:
+        bits = self.length(table)
+        return 2 * bits if is_sparse(bits, table.classes) else 6 * table.classes
 
     def member_name(self, index: int) -> str:
         return f"bit {index + 1}"

@@ -30,6 +30,7 @@ class SingleTree(TableSpec):
 
     title: ClassVar[str] = "Single tree"
     length_key: ClassVar[str] = ""
+    size_key: ClassVar[str] = "learner"
 
     method: Literal["tree"] = "tree"
     learner: AnyLearner = learner_field(PRUNED_TREE, "Any other learner can be fitted alone too.")
@@ -50,8 +51,7 @@ class SingleTree(TableSpec):
         return SingleGrower(self, fit)
 
     def cost(self, table: Outline) -> Cost:
-        one = cost_of(self.learner, table, 1)
-        return Cost(one.seconds, one.bytes * (1 + table.classes / 7))  # leaves keep class shares
+        return cost_of(self.learner, table, 1, soft=True)
 
     def member_name(self, index: int) -> str:
         return self.learner.title

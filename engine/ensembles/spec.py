@@ -9,15 +9,16 @@ from pydantic import Field
 
 from engine.data.builtin import TABLES, BuiltinTable
 from engine.data.encoding import MAX_CATEGORIES
-from engine.data.limits import MAX_CLASSES
 from engine.data.splits import VALIDATIONS, Holdout, Validation
 from engine.ensembles.fits import Fit
 from engine.ensembles.grower import Grower
 from engine.ensembles.learners import LEARNERS
 from engine.ensembles.learners.base import Cost, Learner
+from engine.ensembles.learners.tree import PRUNED_TREE
 from engine.ensembles.process import EnsembleProcess
 from engine.ensembles.view import RoundView
 from engine.errors import InputError
+from engine.limits import Size
 from engine.records import Record
 from engine.settings import BASIC, Choice
 from engine.spec import Spec, naming_the_field
@@ -26,9 +27,6 @@ if TYPE_CHECKING:
     from engine.data.table import Outline, Table
 
 MAX_MEMBERS = 5_000
-MAX_WORKING_BYTES = 8 * 2**30
-MAX_MODEL_BYTES = 800 * 2**20  # databases hold at most 1 GB in a field
-MAX_SECONDS = 7 * 86_400
 
 AnyLearner = Annotated[Learner, Choice(LEARNERS)]
 
@@ -47,6 +45,9 @@ class TableSpec(Spec):
     length_key: ClassVar[str] = "members"
     takes_table: ClassVar[bool] = True
     needs_classes: ClassVar[bool] = False
+    size_key: ClassVar[str] = "members"
+    record_name: ClassVar[str] = "the model"
+    memory_advice: ClassVar[str] = "Use fewer members or folds, or a sample of the rows."
     stop_notes: ClassVar[dict[str, str]] = {}  # a sentence for each of the method's own reasons
 
     problem: Annotated[BuiltinTable, Choice(TABLES)] | None = Field(
@@ -112,7 +113,6 @@ class TableSpec(Spec):
         self._check_target(outline)
         with naming_the_field("validation"):
             self.validation.check(outline)
-        self._check_size(outline)
 
     def _check_target(self, table: Outline) -> None:
         if self.needs_classes and table.task == "regression":
@@ -121,44 +121,24 @@ class TableSpec(Spec):
                 "Use bagging or stacking, or read the target as classes.",
                 "method",
             )
-        if table.task == "classification" and not 2 <= table.classes <= MAX_CLASSES:
-            raise InputError(
-                f"The target {table.target!r} needs 2 to {MAX_CLASSES:,} classes, and it has "
-                f"{table.classes:,}. Choose another target, or read it as a number."
-            )
 
-    def _check_size(self, table: Outline) -> None:
-        key, stored = self.length_key or "learner", self.cost(table).bytes
-        if stored > MAX_MODEL_BYTES:
-            raise InputError(
-                f"the model would take about {stored / 2**20:,.0f} MB, and the limit is "
-                f"{MAX_MODEL_BYTES >> 20}. Use fewer or smaller members.",
-                key,
-            )
-        per_fit = (table.rows + table.test_rows) * self.bytes_a_row(table)
-        memory = self.validation.fits * (per_fit + stored * bool(self.reserve))
-        if memory > MAX_WORKING_BYTES:
-            raise InputError(
-                f"this would need about {memory / 2**30:,.0f} GB of memory, and the limit is "
-                f"{MAX_WORKING_BYTES >> 30}. Use a holdout, fewer folds, or a sample of the rows.",
-                "validation",
-            )
-        if (seconds := self._seconds(table)) > MAX_SECONDS and self.max_seconds is None:
-            raise InputError(
-                f"this would take about {seconds / 86_400:,.0f} days, and the limit is "
-                f"{MAX_SECONDS // 86_400}. Use fewer members, or set max_seconds.",
-                key,
-            )
+    def estimate_size(self, table: Outline | None) -> Size:
+        """A model is held again in its checkpoint and its record, and once more as it is packed."""
+        outline = self.outline(table)
+        cost, rows = self.cost(outline), outline.rows + outline.test_rows
+        per_fit = rows * (9 * len(outline.inputs) + 100 + self.bytes_a_row(outline)) + cost.cached
+        per_fit += cost.bytes if self.reserve else cost.bytes / self.rounds
+        return Size(self.validation.fits * per_fit + cost.memory + 4 * cost.bytes, cost.bytes)
 
-    def bytes_a_row(self, table: Outline) -> int:
-        return 9 * len(table.inputs) + 32 * table.classes + 100
+    def bytes_a_row(self, table: Outline) -> float:
+        """Of the method's running values, which a round holds twice."""
+        return 0
 
     def estimate_seconds(self, table: Outline | None) -> float:
-        return min(self._seconds(self.outline(table)), self.max_seconds or float("inf"))
-
-    def _seconds(self, table: Outline) -> float:
-        laying_out = 3e-3 + 1e-7 * table.rows * len(table.inputs)
-        return self.validation.fits * (laying_out + self.cost(table).seconds)
+        outline = self.outline(table)
+        laying_out = 5e-3 + 5e-8 * outline.rows * len(outline.inputs)
+        baseline = 0 if self.is_the_baseline else cost_of(PRUNED_TREE, outline, 1).seconds
+        return self.validation.fits * (laying_out + baseline + self.cost(outline).seconds)
 
     def process(self, table: Table | None) -> EnsembleProcess:
         if self.problem is not None:
@@ -207,6 +187,13 @@ class EnsembleSpec(TableSpec):
             raise InputError(f"pruning takes at most {MAX_CATEGORIES} classes.", "prune")
 
 
-def cost_of(learner: Learner, table: Outline, count: int, classes: int | None = None) -> Cost:
-    one = learner.cost(table.rows, len(table.inputs), table.classes if classes is None else classes)
-    return Cost(count * (one.seconds + 1e-4 + 3e-9 * table.rows * table.classes), count * one.bytes)
+def cost_of(
+    learner: Learner, table: Outline, count: int, classes: int | None = None, *, soft: bool = False
+) -> Cost:
+    """Of `count` members, which are fitted one after another."""
+    own = table.classes if classes is None else classes
+    one = learner.cost(table.rows, len(table.inputs), own)
+    one += learner.cost_of_categories(table.rows, table.categories, own)
+    scoring = 1e-4 + table.rows * (1e-8 + 3e-9 * min(table.classes, 4 * count))
+    each = one.bytes + soft * one.soft_bytes
+    return Cost(count * (one.seconds + scoring), count * each, one.memory, one.cached)

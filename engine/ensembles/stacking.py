@@ -35,13 +35,16 @@ class StackingGrower(Grower):
         member = learner.fit(sample, everything, random, soft=True)
         answer = member.answer(self.fit.values)
         added = {"out_of_fold": self._out_of_fold(learner, random), "refitted": as_inputs(answer)}
-        carry = {name: np.hstack([growth.carry[name], added[name]]) for name in growth.carry}
-        carry = carry or added
+        carry = added
+        if number > 1:
+            carry = {name: np.hstack([growth.carry[name], added[name]]) for name in added}
         levels = np.zeros(carry["refitted"].shape[1], np.int64)
         stacked = sample.with_inputs(carry["out_of_fold"], levels)
         combiner = self.spec.combiner.fit(stacked, everything, random, soft=True)
         outputs, predicted = answer[0], combiner.predict(carry["refitted"])
         stopped = "complete" if number == len(self.spec.learners) else ""
+        carry = {} if stopped else carry  # it is rows × classes × members, and for later rounds
+        carry = carry | {"unseen": self._as_outputs(added["out_of_fold"])}
         return Growth((*growth.members, member), outputs, predicted, carry, (combiner,), stopped)
 
     @cached_property
@@ -61,7 +64,7 @@ class StackingGrower(Grower):
         return Combine(growth.aides[0], soft=True)
 
     def say(self, growth: Growth) -> np.ndarray:
-        relied_on = growth.aides[0].importance(growth.carry["refitted"].shape[1])
+        relied_on = growth.aides[0].importance(len(growth.members) * (self.sample.classes or 1))
         return relied_on.reshape(len(growth.members), -1).sum(1) / (relied_on.sum() or 1.0)
 
     def measure(self, growth: Growth) -> tuple[list[float], Arrays]:
@@ -70,7 +73,12 @@ class StackingGrower(Grower):
         return [error_of(self.unseen_outputs(growth), self.sample.target)], {"weights": weights}
 
     def unseen_outputs(self, growth: Growth) -> np.ndarray:
-        newest = growth.carry["out_of_fold"][:, -(self.sample.classes or 1) :]
+        if "unseen" in growth.carry:
+            return growth.carry["unseen"]
+        return self._as_outputs(growth.carry["out_of_fold"])  # a checkpoint of 0.1.0
+
+    def _as_outputs(self, out_of_fold: np.ndarray) -> np.ndarray:
+        newest = out_of_fold[:, -(self.sample.classes or 1) :]
         return newest.argmax(axis=1).astype(np.int32) if self.sample.classes else newest[:, 0]
 
 
@@ -78,6 +86,7 @@ class Stacking(EnsembleSpec):
     """Different learners predict, and a combiner learns how far to trust each."""
 
     title: ClassVar[str] = "Stacking"
+    size_key: ClassVar[str] = "learners"
 
     method: Literal["stacking"] = "stacking"
     learners: list[AnyLearner] = Field(
@@ -122,13 +131,17 @@ class Stacking(EnsembleSpec):
         return StackingGrower(self, fit)
 
     def cost(self, table: Outline) -> Cost:
-        costs = [cost_of(learner, table, 1) for learner in self.learners]
+        costs = [cost_of(learner, table, 1, soft=True) for learner in self.learners]
+        members = sum(costs, Cost(0, 0))
         combiner = self.combiner.cost(table.rows, self.rounds * (table.classes or 1), table.classes)
-        seconds = sum(self.folds * cost.seconds + combiner.seconds for cost in costs)
-        return Cost(seconds, combiner.bytes + sum(cost.bytes for cost in costs))
+        seconds = self.folds * members.seconds + (self.rounds + 1) / 2 * combiner.seconds
+        # The combiner's inputs change in every round, so nothing derived from them lasts.
+        memory = max(combiner.memory + combiner.cached, *(cost.memory for cost in costs))
+        stored = members.bytes + combiner.bytes + combiner.soft_bytes
+        return Cost(seconds, stored, memory, members.cached)
 
-    def bytes_a_row(self, table: Outline) -> int:
-        return 3 * super().bytes_a_row(table) + 48 * self.rounds * table.classes
+    def bytes_a_row(self, table: Outline) -> float:
+        return 32 * self.rounds * (table.classes or 1)
 
     def member_name(self, index: int) -> str:
         return f"{index + 1}. {self.learners[index].title}"

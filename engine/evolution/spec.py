@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.evolution.selection import SELECTIONS, Selection, Tournament
 from engine.evolution.survival import SURVIVALS, Children, Survival
 from engine.islands.settings import Islands
+from engine.limits import Size
 from engine.process import Process
 from engine.settings import BASIC, Choice, over_defaults
 from engine.spec import Spec, naming_the_field
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from engine.data.table import Table
 
 MAX_SHARING_POPULATION = 10_000  # sharing compares every pair
+PROBE_BIRTHS = 1200  # the most children that one round of probe matings breeds
 
 
 def chosen_problem(raw: dict[str, Any], problems: Choice, default: str) -> Any:
@@ -58,6 +60,10 @@ class SearchSpec(Spec):
 
 
 class EvolutionSpec(SearchSpec):
+    size_key: ClassVar[str] = "population"
+    record_name: ClassVar[str] = "a generation"
+    memory_advice: ClassVar[str] = "Use fewer or smaller individuals, or a sample of the rows."
+
     population: int = Field(
         100,
         ge=2,
@@ -118,6 +124,20 @@ class EvolutionSpec(SearchSpec):
     @property
     def expected_generations(self) -> float:
         return min(self.generations, (self.max_evaluations or np.inf) / self.children)
+
+    @property
+    def island_count(self) -> int:
+        return self.islands.count if self.islands else 1
+
+    @property
+    def expected_births(self) -> float:
+        return self.population + self.expected_generations * self.children
+
+    def size_with(self, genome_bytes: float, history_columns: int) -> Size:
+        """A generation is held about six times over while the next is bred, and so are probes."""
+        memory = (self.population + PROBE_BIRTHS) * (6 * genome_bytes + 1000)
+        history = self.expected_generations * (history_columns + 3 * self.island_count)
+        return Size(memory, self.population * genome_bytes, history)
 
     def shared(self, fitness: np.ndarray, signature: np.ndarray, bits: int) -> np.ndarray:
         """Fitness divided by the size of each individual's niche."""

@@ -42,7 +42,8 @@ def unbundle(record: Record) -> tuple[Fitted, ...]:
 
 
 def _joined(arrays: list[np.ndarray]) -> Record:
-    return {"shapes": [array.shape for array in arrays], "data": np.concatenate(arrays, axis=None)}
+    data = np.concatenate(arrays, axis=None) if arrays[1:] else arrays[0].ravel()
+    return {"shapes": [array.shape for array in arrays], "data": data}
 
 
 def _pieces(joined: Record) -> Iterator[np.ndarray]:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from engine.ensembles.codes import nearest_words
 from engine.ensembles.learners.base import Answer, Fitted, require
 from engine.kernels import in_place, inner_kernel
 from engine.models.bundle import bundle, unbundle
@@ -73,8 +74,8 @@ class NearestCode(Rule):
     code: np.ndarray  # (classes, members) of 0 and 1
 
     def answer(self, members: Sequence[Fitted], values: np.ndarray) -> Answer:
-        bits = np.array([member.predict(values) for member in members], np.float64)
-        return ((2 * bits.T - 1) @ (2.0 * self.code.T - 1)).argmax(axis=1).astype(np.int32), None
+        bits = np.array([member.predict(values).astype(np.uint8) for member in members])
+        return nearest_words(bits.T, self.code), None
 
     def check(self, members: Sequence[Fitted], classes: int) -> None:
         super().check(members, 2)

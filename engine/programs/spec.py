@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pkgutil
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -20,6 +21,7 @@ from engine.problems.program_problem import (
 from engine.problems.truth_tables import TruthTable
 from engine.programs import patterns
 from engine.programs.functions import ARITIES, LOGICAL, NAMES
+from engine.programs.numeric.species import MAX_CELLS
 from engine.programs.patterns import MAX_PATTERNS, tidy
 from engine.programs.process import ProgramsOnTable
 from engine.programs.settings import ARITHMETIC, ProgramSettings
@@ -29,7 +31,7 @@ from engine.programs.view import ProgramView
 from engine.records import Record
 from engine.settings import BASIC, Choice, Registry, over_defaults
 from engine.spec import naming_the_field
-from engine.tabular.spec import TABLE_SURVIVALS, TableSpec
+from engine.tabular.spec import TABLE_SURVIVALS, Costs, TableSpec
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
@@ -141,7 +143,7 @@ class GeneticProgramming(ProgramSettings, TableSpec):
         classes = outline.classes if outline else 0
         if classes > 2 and self.scaling == "none":
             raise InputError("three classes or more need fitted coefficients.", "scaling")
-        words = 1.5 * self.max_size + (1 + self.max_terms) * max(classes, 1)
+        words = self._words(classes)
         if self.population * words > MAX_POPULATION_WORDS:
             most = int(MAX_POPULATION_WORDS / words)
             raise InputError(f"at this max_size, the limit is {most:,}.", "population")
@@ -167,20 +169,25 @@ class GeneticProgramming(ProgramSettings, TableSpec):
         for text in self.schemata:
             patterns.check(text, functions, leaves)
 
-    def estimate_seconds(self, table: Outline | None) -> float:
-        outline, nodes = self.outline(table), 0.6 * self.max_size
-        if outline is None:
-            nanoseconds = self.simulated.nanoseconds_a_node * nodes
-        elif isinstance(self.problem, TruthTable):
-            nanoseconds = 3000 + nodes * (20 + outline.rows / 200)
-        else:
-            rows = min(0.65 * outline.rows, self.max_search_rows)
-            nanoseconds = 3000 + nodes * (60 + rows * (0.5 + 0.03 * outline.classes))
-            nanoseconds += self.tune_constants * nodes * (150 + min(rows, 256) * 1.5)
-        seconds = self.expected_generations * (5e-4 + self.population * nanoseconds / 1e9)
-        seconds += self.expected_generations * self.information_seconds
-        fits = self.validation.fits if outline else 1
-        return fits * (0.1 + min(seconds, self.max_seconds or seconds))
+    def _words(self, classes: int) -> float:
+        return 1.5 * self.max_size + (1 + self.max_terms) * max(classes, 1)
+
+    def costs(self, table: Outline | None) -> Costs:
+        # Parsimony keeps programs well under a generous limit.
+        nodes = min(0.6 * self.max_size, 3 * self.max_size**0.6 if self.parsimony else math.inf)
+        genome_bytes = 8 * self._words(table.classes if table else 0)
+        if table is None:
+            birth = self.simulated.nanoseconds_a_node * nodes / 1e9
+            return Costs(birth, genome_bytes, ending=0.05)
+        if isinstance(self.problem, TruthTable):
+            return Costs((1500 + nodes * (10 + table.rows / 300)) / 1e9, genome_bytes)
+        rows = min(0.65 * table.rows, self.max_search_rows)
+        nanoseconds = 1500 + nodes * (30 + rows * (0.25 + 0.01 * table.classes))
+        nanoseconds += self.tune_constants * nodes * (75 + min(rows, 256) * 0.7)
+        inputs = len(table.inputs) + table.categories
+        laid_out = min(table.rows * (inputs + table.classes), MAX_CELLS)
+        ending = 0.03 + nanoseconds / 1e6 + 0.01 * table.classes + 5e-8 * laid_out
+        return Costs(nanoseconds / 1e9, genome_bytes, 24 * laid_out, ending)
 
     def process(self, table: Table | None) -> Evolution:
         if self.has_rows:

@@ -19,7 +19,7 @@ from engine.rules.process import RuleEvolution
 from engine.rules.species import Breeding
 from engine.rules.view import RulesView, wording_of
 from engine.settings import BASIC, Choice
-from engine.tabular.spec import TableSpec
+from engine.tabular.spec import Costs, TableSpec
 
 if TYPE_CHECKING:
     from engine.data.table import Outline, Table
@@ -160,7 +160,6 @@ class Gabil(TableSpec):
                 "Use gp or bagging, or read the target as classes.",
                 "method",
             )
-        self.check_classes(outline)
         if self.mutation.name not in Rates._fields[:2]:
             raise InputError("rule sets mutate by per_bit or one_bit.", "mutation.name")
         for text in self.schemata:
@@ -172,28 +171,25 @@ class Gabil(TableSpec):
         if bits * table.rows / 8 > MAX_TABLE_BYTES:
             reason = "the table's bit sets would take over 2 GB. Use fewer intervals, or a sample."
             raise InputError(reason, "intervals")
-        each = (self.max_rules + table.classes) * (bits / 8 + 16)
+        each = self.costs(table).genome_bytes
         if self.population * each > MAX_POPULATION_BYTES:
             raise InputError(
                 f"with {self.max_rules} rules on {len(table.inputs):,} columns, the limit is "
                 f"{int(MAX_POPULATION_BYTES / each):,}.",
                 "population",
             )
-        self.check_time(table)
 
     def _bits(self, table: Outline) -> int:
-        """Roughly: an outline does not tell numbers from categories."""
-        return len(table.inputs) * min(self.intervals, table.rows)
+        """Roughly: an outline does not tell which columns are numbers."""
+        return len(table.inputs) * min(self.intervals, table.rows) + table.categories
 
-    def estimate_seconds(self, table: Outline | None) -> float:
-        outline = self.outline(table)
-        assert outline is not None
-        rules = min(self.max_rules, outline.classes + outline.rows**0.5 / 4)
-        nanoseconds = 600 + rules * (80 + outline.rows / 40)
-        nanoseconds += self.max_rules * self._bits(outline) / 30
-        each = 2e-3 + self.population * nanoseconds / 1e9
-        seconds = self.validation.fits * self.expected_generations * each
-        return min(seconds, self.max_seconds or seconds)
+    def costs(self, table: Outline | None) -> Costs:
+        assert table is not None
+        bits, rules = self._bits(table), min(self.max_rules, table.classes + table.rows**0.5 / 4)
+        genome_bytes = (self.max_rules + table.classes) * (bits / 8 + 16)
+        nanoseconds = 400 + rules * (30 + table.rows / 200) + genome_bytes / 3
+        ending = 3e-4 * len(table.inputs) + 1e-3 * table.classes
+        return Costs(nanoseconds / 1e9, genome_bytes, bits * table.rows / 4, ending)
 
     def process(self, table: Table | None) -> RuleEvolution:
         return RuleEvolution.on_table(self, table)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+import math
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -10,11 +12,13 @@ from engine.data.builtin import TABLES, BuiltinTable
 from engine.data.splits import VALIDATIONS, Holdout, Validation
 from engine.errors import InputError
 from engine.evolution.selection import SELECTIONS, Selection, Tournament
-from engine.evolution.spec import EvolutionSpec
+from engine.evolution.spec import PROBE_BIRTHS, EvolutionSpec
 from engine.evolution.survival import SURVIVALS, Children, Survival
+from engine.limits import Size
 from engine.settings import BASIC, Choice, Registry, Settings
 from engine.spec import naming_the_field
 from engine.tabular.column_choice import MAX_COLUMNS
+from engine.tabular.instruments.schedule import Schedule
 from engine.tabular.pair_selection import PairInformation
 
 if TYPE_CHECKING:
@@ -29,8 +33,17 @@ TABLE_SURVIVALS = Registry(
     "table_survivals", ensemble="engine.tabular.ensemble_survival:EnsembleSurvival"
 )
 MAX_LEXICASE_POPULATION = 50_000  # each choice filters the whole population
-MAX_CLASSES, MAX_DAYS = 255, 7
+MAX_CLASSES = 255
 MAX_PAIRS_COMPARED = 2**23  # in one generation
+
+
+class Costs(NamedTuple):
+    """What differs between methods in the estimates of time and size."""
+
+    birth: float  # seconds to vary and score one child
+    genome_bytes: float
+    table_bytes: float = 0  # of the method's own layout of the rows
+    ending: float = 0  # seconds to choose the model
 
 
 class EnsembleSettings(Settings):
@@ -57,6 +70,7 @@ class TableSpec(EvolutionSpec):
     """A method with problems of its own declares `problem` again, with a wider Choice."""
 
     takes_table: ClassVar[bool] = True
+    max_classes: ClassVar[int] = MAX_CLASSES
 
     problem: Annotated[Any, Choice(TABLES)] | None = Field(
         None, description="A built-in table. Leave it out to use your own.", json_schema_extra=BASIC
@@ -99,7 +113,6 @@ class TableSpec(EvolutionSpec):
         return self.by_information or self.survival.name == "ensemble" or asked.epsilon is not None
 
     def outline(self, table: Outline | None) -> Outline | None:
-        """Of the table that the run uses; None for a problem that has no rows."""
         return self.problem.outline if isinstance(self.problem, BuiltinTable) else table
 
     def table(self, given: Table | None) -> Table:
@@ -146,23 +159,40 @@ class TableSpec(EvolutionSpec):
         binned = self.by_information or self._pairs_compared or self.survival.name == "ensemble"
         return self.population * (7e-6 * bool(binned) + 6e-8 * self._pairs_compared)
 
-    def check_classes(self, table: Outline) -> None:
-        if table.task == "classification" and not 2 <= table.classes <= MAX_CLASSES:
-            raise InputError(
-                f"The target {table.target!r} needs 2 to {MAX_CLASSES} classes, and it has "
-                f"{table.classes:,}. Choose another target."
-            )
+    @abstractmethod
+    def costs(self, table: Outline | None) -> Costs:
+        """Given the outline of the table that the run uses."""
 
-    def check_time(self, table: Outline | None) -> None:
-        if (days := self.estimate_seconds(table) / 86_400) > MAX_DAYS and not self.max_seconds:
-            raise InputError(
-                f"this would take about {days:,.0f} days, and the limit is {MAX_DAYS}. "
-                "Use fewer, or set max_seconds.",
-                "generations",
-            )
+    def estimate_seconds(self, table: Outline | None) -> float:
+        outline = self.outline(table)
+        if outline is None:
+            return self.search_seconds(None)
+        return self.validation.fits * self.search_seconds(outline) + self._measuring(outline)
+
+    def search_seconds(self, table: Outline | None) -> float:
+        """One run without instruments, as a fold or an ensemble's member is."""
+        costs, cells = self.costs(table), table.rows * len(table.inputs) if table else 0
+        each = 3e-4 * self.island_count + self.information_seconds
+        evolving = self.expected_births * costs.birth + self.expected_generations * each
+        return 0.02 + 2e-7 * cells + costs.ending + evolving
+
+    def _measuring(self, table: Outline) -> float:
+        """With costly individuals, the probes' children can outweigh a small population."""
+        size, generations = self.population / self.island_count, self.expected_generations
+        schedule = Schedule(math.ceil(size - self.elites), table.rows, self.study_interval)
+        studies = 1 + min(generations, schedule.opening) + generations / schedule.interval
+        study = PROBE_BIRTHS * self.costs(table).birth + (PROBE_BIRTHS + 2 * size) * 4e-6
+        return study + self.island_count * (studies * study + generations * (1e-3 + 1e-6 * size))
+
+    def estimate_size(self, table: Outline | None) -> Size:
+        outline = self.outline(table)
+        costs, followed = self.costs(outline), len(getattr(self, "schemata", ()))
+        size = self.size_with(costs.genome_bytes, 108 + 5 * followed)
+        cells = (outline.rows + outline.test_rows) * len(outline.inputs) if outline else 0
+        return size._replace(memory=size.memory + costs.table_bytes + 24 * cells)
 
     def _check_lexicase(self) -> None:
-        breeding = self.population // (self.islands.count if self.islands else 1)
+        breeding = self.population // self.island_count
         if self.selection.name == "lexicase" and breeding > MAX_LEXICASE_POPULATION:
             reason = (
                 f"lexicase selection works for at most {MAX_LEXICASE_POPULATION:,} individuals."

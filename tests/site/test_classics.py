@@ -139,7 +139,7 @@ def test_more_replicates_count_but_more_generations_end_the_verdict(deception, a
     assert finding(api, deception)["verdict"] == "no verdict"
     work()
     assert finding(api, deception)["note"].endswith("in: generations.")
-    assert finding(api, actions.clone(deception))["verdict"] == "still running"
+    assert finding(api, actions.clone(deception))["verdict"] == "no verdict"
 
 
 @pytest.mark.parametrize(

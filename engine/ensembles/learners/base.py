@@ -1,8 +1,9 @@
 """What an ensemble asks of a learner, and of what it has learned."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -96,6 +97,12 @@ class Cost:
 
     seconds: float  # to fit it and predict every row
     bytes: float
+    memory: float = 0  # while it is fitted and predicts
+    cached: float = 0  # bytes of what it derives from a sample, which all its members share
+    soft_bytes: float = 0  # more, if it is asked for graded probabilities
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(*map(operator.add, astuple(self), astuple(other)))
 
 
 class Learner(Settings):
@@ -125,3 +132,7 @@ class Learner(Settings):
 
     @abstractmethod
     def cost(self, rows: int, columns: int, classes: int) -> Cost: ...
+
+    def cost_of_categories(self, rows: int, categories: int, classes: int) -> Cost:
+        """What so many categories, in all the columns together, add to `cost`."""
+        return Cost(0, 0)

@@ -65,10 +65,11 @@ class Evolved(Learner):
         table = _outline(rows, columns, classes)
         with naming_the_field("learner"):
             try:
-                seconds = self.spec(table).estimate_seconds(table)
+                spec = self.spec(table)
             except InputError as error:
                 raise InputError(error.reason, error.field.replace("method", "name")) from None
-        return Cost(seconds / 2, 4000 + 800 * (columns + classes))  # half is for instruments
+        memory = spec.estimate_size(table).memory
+        return Cost(spec.search_seconds(table), 4000 + 800 * (columns + classes), memory)
 
 
 def evolved_learner(

@@ -19,6 +19,7 @@ from engine.kernels import in_place, kernel
 from engine.randomness import Stream
 
 Loss = Callable[[np.ndarray], float]  # of (scores, rows), which it overwrites with its gradient
+_DESCENT_BYTES = 240  # for each coefficient: L-BFGS remembers its recent steps
 
 
 class FittedLinear(FittedAdditive):
@@ -94,8 +95,14 @@ class Linear(Learner):
             return minimise(penalised, design.shape[1] * scores, tolerance).reshape(-1, scores)
 
     def cost(self, rows: int, columns: int, classes: int) -> Cost:
-        scores = max(classes, 1)
-        return Cost(1e-3 + 2e-8 * rows * (columns + 20) * scores**0.7, 40 * columns * scores)
+        scores, cells = max(classes, 1), rows * columns
+        seconds = 1e-3 + 1e-8 * rows * (columns + 20) * scores**0.7 + 5e-9 * cells * scores
+        memory = 24 * (cells + rows * scores) + _DESCENT_BYTES * columns * scores
+        return Cost(seconds, 24 * columns * scores, memory, cached=8 * cells)
+
+    def cost_of_categories(self, rows: int, categories: int, classes: int) -> Cost:
+        terms = categories * max(classes, 1)
+        return Cost(1.5e-6 * terms, 8 * terms, _DESCENT_BYTES * terms)
 
 
 def _squared_loss(target: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> float:

@@ -62,7 +62,12 @@ class NaiveBayes(Learner):
 
     def cost(self, rows: int, columns: int, classes: int) -> Cost:
         scores = classes or _RANGES
-        return Cost(3e-4 + 2e-10 * columns * rows * (40 + scores), 40 * columns * scores)
+        seconds = 3e-4 + 2e-10 * columns * rows * (40 + scores) + 5e-9 * rows * scores
+        return Cost(seconds, 24 * columns * scores, 24 * (rows + 4 * columns) * scores)
+
+    def cost_of_categories(self, rows: int, categories: int, classes: int) -> Cost:
+        terms = categories * (classes or _RANGES)
+        return Cost(2e-8 * terms, 8 * terms, 16 * terms)
 
 
 @in_place

@@ -123,7 +123,10 @@ class NearestNeighbours(Learner):
 
     def cost(self, rows: int, columns: int, classes: int) -> Cost:
         kept = min(rows, self.max_rows)
-        return Cost(3e-4 + 3e-11 * rows * (kept + 3000) * (columns + 10), 8 * kept * (columns + 1))
+        seconds = 3e-4 + 3e-11 * rows * (kept + 3000) * (columns + 10)
+        seconds += 1e-8 * rows * (classes + 5 * self.neighbours)
+        memory = 24 * rows * (columns + classes + self.neighbours)
+        return Cost(seconds, 8 * kept * (columns + 1), memory)
 
 
 def _positions(values: np.ndarray, levels: np.ndarray, scaling: Scaling) -> np.ndarray:

@@ -114,7 +114,9 @@ class Piecewise(Learner):
 
     def cost(self, rows: int, columns: int, classes: int) -> Cost:
         terms = min(columns * self.knots, max(_MAX_TERMS, 2 * columns))
-        return Cost(1e-3 + 1e-10 * rows * terms * (terms + 100), 8 * terms * (2 + classes))
+        seconds = 1e-3 + 5e-11 * rows * terms * (terms + 200 + 2 * classes) + 2e-11 * terms**3
+        memory = 24 * (terms * (terms + min(rows, _BATCH)) + rows * (columns + classes))
+        return Cost(seconds, 8 * terms * (2 + classes), memory)
 
 
 def _knots(values: np.ndarray, count: int) -> np.ndarray:

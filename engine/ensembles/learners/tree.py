@@ -172,7 +172,9 @@ class Tree(Learner):
             cells = reached.clip(0) * classes + sample.target  # a row without a leaf has no weight
             mass = np.bincount(cells, weights, len(tree.arrays["links"]) * classes)
             mass = mass.reshape(-1, classes)
-            tree.arrays["shares"] = mass / np.maximum(mass.sum(1, keepdims=True), 1e-300)
+            totals = mass.sum(1, keepdims=True)
+            # Most shares are 0, and memory that is never written is never taken.
+            tree.arrays["shares"] = np.divide(mass, totals, out=mass, where=mass > 0)
         return tree
 
     def fit_and_predict(
@@ -200,9 +202,18 @@ class Tree(Learner):
         return FittedTree(arrays | {"shares": np.empty((0, classes))}, classes)
 
     def cost(self, rows: int, columns: int, classes: int) -> Cost:
-        depth = min(self.max_depth or MAX_DEPTH, 1.3 * math.log2(rows + 1))
-        nodes = min(2 ** (depth + 1), rows / self._min_leaf(rows) / (2 if classes else 1))
-        return Cost(5e-5 + 1.3e-9 * rows * (columns + 5) * depth * (1 + classes / 30), 56 * nodes)
+        depth = self._depth(rows)
+        a_row = 0.5 + 0.9 * classes / (classes + 30) if classes else 1
+        nodes = min(2 ** (depth + 1), a_row * rows / self._min_leaf(rows))
+        seconds = 5e-5 + 1.3e-9 * rows * (columns + 5) * depth * (1 + classes / 30)
+        memory = 200 * rows + 2**25  # the most that histograms take
+        return Cost(seconds, 56 * nodes, memory, soft_bytes=8 * classes * nodes)
+
+    def cost_of_categories(self, rows: int, categories: int, classes: int) -> Cost:
+        return Cost(6e-12 * rows * categories * classes * self._depth(rows), 0)
+
+    def _depth(self, rows: int) -> float:
+        return min(self.max_depth or MAX_DEPTH, 1.3 * math.log2(rows + 1))
 
     def _min_leaf(self, rows: int) -> int:
         return self.min_leaf or 1 + rows // 100_000
