@@ -63,6 +63,15 @@ class NumberReader:
             self._read[name] = column, self._numbers(name, column)
         return self._read[name][1]
 
+    @property
+    def has_decimal_comma(self) -> bool:
+        """Whether this text file writes decimal commas, by the columns read so far."""
+        separator, marks = self.cells.separator, {read.mark for _, read in self._read.values()}
+        if not separator or self.chosen or self.shown:
+            return bool(separator) and ({self.chosen} if self.chosen else self.shown) == {"comma"}
+        dotted = (c for c, _ in self._read.values() if _has(c, ".") or _has(c, ","))
+        return "comma" in marks and (separator == ";" or next(dotted, None) is not None)
+
     def marks_used(self) -> set[str]:
         """The decimal marks that the columns read so far are known to have."""
         return {read.mark for _, read in self._read.values()} & {"point", "comma"}

@@ -1,13 +1,18 @@
 """The formula chosen on the front is the model everywhere."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import engine
+from evoweb.bundles.importing import import_bundle
+from evoweb.bundles.writing import bundle_file
 from evoweb.datasets.actions import upload
 from evoweb.experiments import actions
+from tests.site.markers import body_of
 
 A, B, NOISE = np.random.default_rng(0).uniform(1, 3, (3, 150))
 TABLE = pd.DataFrame({"a": A, "b": B, "price": 5e5 * (A * B + A**2 + NOISE / 9)}).to_csv(
@@ -73,6 +78,7 @@ def test_the_choice_holds_in_every_interface_until_it_is_undone(api, owner_clien
     assert f"formula 2</dt><dd>{value:,.0f}</dd>" in typed.text
     page = run.experiment.get_absolute_url()
     assert "<dd>Formula 2</dd>" in owner_client.get(page).text
+    assert "Number 2 of" in body_of(owner_client.get(f"{page}report.html")).decode()
 
     assert choose(api, run, None).json() == {"number": default[0]}
     assert predicted(api, run) == default
@@ -88,3 +94,11 @@ def test_a_choice_lapses_when_the_run_is_extended(api, run, work):
     api.post(f"/api/experiments/{run.experiment_id}/extend", {"more": 2}, "application/json")
     work()
     assert "formula_number" not in api.get(f"/api/runs/{run.pk}").json()["summary"]
+
+
+def test_a_bundle_carries_the_choice(api, owner, run, work):
+    choose(api, run, 2)
+    bundle = io.BytesIO(b"".join(bundle_file(run.experiment, with_table=True)))
+    imported = import_bundle(owner, SimpleUploadedFile("bundle.zip", bundle.getvalue()))
+    work()
+    assert predicted(api, imported.runs.get()) == predicted(api, run)
