@@ -12,7 +12,9 @@ from evoweb.bundles.importing import import_bundle
 from evoweb.bundles.writing import bundle_file
 from evoweb.datasets.actions import upload
 from evoweb.experiments import actions
-from tests.site.markers import body_of
+from evoweb.experiments.formula_choice import report_of
+from evoweb.sharing.actions import share
+from tests.site.markers import body_of, marked_table
 
 A, B, NOISE = np.random.default_rng(0).uniform(1, 3, (3, 150))
 TABLE = pd.DataFrame({"a": A, "b": B, "price": 5e5 * (A * B + A**2 + NOISE / 9)}).to_csv(
@@ -102,3 +104,15 @@ def test_a_bundle_carries_the_choice(api, owner, run, work):
     imported = import_bundle(owner, SimpleUploadedFile("bundle.zip", bundle.getvalue()))
     work()
     assert predicted(api, imported.runs.get()) == predicted(api, run)
+
+
+def test_a_link_follows_the_choice_and_hides_rare_categories(api, owner, client, work):
+    experiment = actions.create(owner, SPEC, dataset=marked_table(owner, "cost"))
+    work()
+    run, link = experiment.runs.get(), share(experiment).get_absolute_url().split("/experiments")[0]
+    count = len(report_of(run)["front"]["genomes"])
+    for number in {1, count - 1, count} - {report_of(run)["front"]["chosen"] + 1}:
+        choose(api, run, number)
+        seen = client.get(f"{link.rstrip('/')}/api/runs/{run.pk}")
+        assert seen.json()["summary"]["formula_number"] == number
+        assert "zqrare" not in seen.text

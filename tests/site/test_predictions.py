@@ -5,6 +5,7 @@ import re
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -12,6 +13,14 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from engine.data.storage import table_to_bytes
+from engine.data.values import Reading
+from evoweb.bundles.importing import import_bundle
+from evoweb.bundles.writing import bundle_file
+from evoweb.datasets.actions import upload
+from evoweb.datasets.models import Contents, Dataset
+from evoweb.experiments.actions import create
+from evoweb.experiments.models import Run
 from evoweb.predictions.models import Prediction
 
 FORMULA, MARKUP = "=1+1", "<img src=é>"
@@ -192,3 +201,24 @@ def test_labels_alike_are_merged_through_the_api(api):
     file = b"x,y\n" + b"1.5,Yes\n2.5,yes\n3.5,no\n" * 4
     assert send(api, "/api/datasets", file).json()["question"]["option"] == "labels"
     assert send(api, "/api/datasets", file, labels="merge").json()["classes"] == 2
+
+
+def test_a_bundle_made_before_labels_were_asked_about_keeps_them_apart(owner):
+    file = SimpleUploadedFile("answers.csv", b"x,y\n" + b"1.5,Yes\n2.5,yes\n3.5,no\n" * 4)
+    table = upload(owner, file, {"labels": "keep"})
+    Dataset.objects.update(options={})
+    table.refresh_from_db()
+    bundle = bundle_file(create(owner, {"method": "tree"}, dataset=table), with_table=True)
+    imported = import_bundle(owner, SimpleUploadedFile("bundle.zip", b"".join(bundle)))
+    assert imported.dataset.outline.classes == 3
+
+
+def test_a_table_stored_without_its_reading_gives_a_model_that_has_it(api, work):
+    fares = "".join(f"{n}.500;{n},5\n" for n in range(1, 60))
+    dataset = send(api, "/api/datasets", f"metres;fare\n{fares}".encode()).json()["id"]
+    stored = replace(Dataset.objects.get().table(), reading=Reading(recorded=False))
+    Contents.objects.update(parquet=table_to_bytes(stored))
+    post_json(api, "/api/experiments", {"spec": {"method": "tree"}, "dataset": dataset})
+    work()
+    reply = send(api, f"/api/runs/{Run.objects.get().pk}/predict-file", b"metres\n50.500\n").json()
+    assert reply["predictions"] == pytest.approx([50.5], abs=8)
