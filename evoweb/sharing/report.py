@@ -1,19 +1,21 @@
 """One HTML file with an experiment's charts and the scripts that draw them. It needs no network."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from django.contrib.staticfiles import finders
-from django.http import HttpResponse
+from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from engine.spec import stored_spec
 from evoweb import charts
 from evoweb.audience import audience, showing_to
+from evoweb.charts.chart import Caption, Figure
 from evoweb.charts.schema_names import followed_schemas
 from evoweb.comparing import panels
 from evoweb.comparing.conclusion import against_baseline, caveats, conclusion
@@ -44,7 +46,7 @@ def report_file(
     step: int | None,
     with_rows: bool,
     choices: dict[str, str] | None = None,
-) -> HttpResponse:
+) -> HttpResponseBase:
     """A batch's comparison; then one run, by default the first, at the nearest kept step.
 
     `choices` are the comparison's, such as its measure.
@@ -87,8 +89,9 @@ def _comparison(experiment: Experiment, choices: dict[str, str]) -> dict[str, An
         "conclusion": conclusion(comparison),
         "against_baseline": against_baseline(comparison),
         "caveats": caveats(comparison),
-        "panels": shown,
-        "batch_figures": figures,
+        "panels": [each for each in shown if not _is_empty(figures[each[0]])],
+        "panels_not_drawn": _reasons({key: panel for key, _, panel in shown}, figures),
+        "batch_figures": _drawn(figures),
         "subjects_left_out": max(0, len(comparison.groups) - MAX_SUBJECTS),
     }
 
@@ -101,14 +104,38 @@ def _charts(run: Run, step: int | None) -> dict[str, Any]:
         stops = stored.kept_steps(run) or scene.result.steps
         scene = replace(scene, step=min(stops, key=lambda stop: abs(stop - step)))
     tabs = charts.by_tab(scene.result, run.arm)
+    figures = {name: chart.figure(scene) for tab in tabs.values() for name, chart in tab.items()}
     return {
         "step": scene.step,
         "schema": next(iter(followed_schemas(scene.result).values()), None),
-        "tabs": tabs,
-        "figures": {
-            name: chart.figure(scene) for tab in tabs.values() for name, chart in tab.items()
-        },
+        "tabs": [
+            (
+                title,
+                {n: c for n, c in tab.items() if not _is_empty(figures[n])},
+                _reasons(tab, figures),
+            )
+            for title, tab in tabs.items()
+        ],
+        "figures": _drawn(figures),
     }
+
+
+def _is_empty(figure: Figure) -> bool:
+    """A page keeps such a chart's frame, for other steps. A report has only the one."""
+    return not (figure["data"] or figure["layout"].get("meta", {}).get("equations"))
+
+
+def _drawn(figures: dict[str, Figure]) -> dict[str, Figure]:
+    return {name: figure for name, figure in figures.items() if not _is_empty(figure)}
+
+
+def _reasons(captions: Mapping[str, Caption], figures: dict[str, Figure]) -> dict[str, list[str]]:
+    """The titles of the charts that have nothing to show, by the reason."""
+    titles: dict[str, list[str]] = {}
+    for name, caption in captions.items():
+        if _is_empty(figures[name]):
+            titles.setdefault(figures[name]["layout"]["meta"]["note"], []).append(caption.title)
+    return titles
 
 
 @cache

@@ -1,4 +1,4 @@
-// In a report this follows figures.js within one module. Each chart is drawn as it comes near.
+// In a report this follows figures.js within one module. The charts in view are drawn first.
 
 const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
 const reportFigures = { ...embedded("figures"), ...embedded("batch-figures") };
@@ -14,3 +14,12 @@ const nearby = new IntersectionObserver(
 );
 undrawn.forEach((card) => nearby.observe(card));
 addEventListener("beforeprint", () => undrawn.forEach(drawOnce));
+
+// The others follow one by one, so that printing, searching and saving the page find them all.
+function drawNext() {
+  const [card] = undrawn;
+  if (!card) return;
+  setTimeout(drawNext, 50);
+  drawOnce(card);
+}
+setTimeout(drawNext, 500);

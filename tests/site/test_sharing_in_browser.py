@@ -37,6 +37,17 @@ def test_a_visitor_opens_a_link_where_the_owner_was_and_takes_a_report(server, p
     expect(page.locator('[data-chart="fitness"] .scatterlayer')).to_be_attached(**PATIENT)
 
 
+def test_every_frame_of_a_report_is_drawn_without_scrolling(server, page, tmp_path):
+    spec = {"method": "gp", "problem": "friedman1", "population": 50, "generations": 2, "seed": 1}
+    made = finished(server, {"spec": spec})
+    report = tmp_path / "report.html"
+    report.write_bytes(server.read(f"/api/experiments/{made['id']}/report"))
+    page.goto(report.as_uri())
+    assert page.locator(".plot").count() > 30
+    expect(page.locator(".plot:empty")).to_have_count(0, **PATIENT)
+    expect(page.get_by_text("Not drawn: “Mutual information between members”")).to_be_visible()
+
+
 def test_a_visitor_reads_a_batch_and_its_bundle_is_reproduced(server, page, tmp_path):
     made = finished(server, {"spec": SPEC, "sweep": {"elites": [0, 1]}, "replicates": 2})
     page.goto(server.post(f"/api/experiments/{made['id']}/links")["url"])
