@@ -1,11 +1,12 @@
 """Files to download."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 import numpy as np
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
+from django.utils.encoding import force_bytes
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
@@ -15,16 +16,33 @@ from evoweb.charts.export import csv_pieces, json_pieces, row_count
 from evoweb.charts.latex import latex_pieces
 
 TYPES = {"csv": "text/csv", "tex": "application/x-tex"}
-STREAMED_BYTES = 2**20  # a longer reply is sent as it is written
+STREAMED_BYTES = 2**20
 
 
 def file_name(stem: str, ending: str) -> str:
     return (slugify(stem.replace(".", " "), allow_unicode=True)[:80] or "evoweb") + ending
 
 
-def attachment(content: bytes | str, name: str, content_type: str) -> HttpResponse:
-    disposition = content_disposition_header(True, name) or ""
-    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+def sent(pieces: Iterable[bytes | str], content_type: str) -> HttpResponseBase:
+    """A short reply whole, and a long one as it is written."""
+    rest, beginning = map(force_bytes, pieces), bytearray()
+    for piece in rest:
+        beginning += piece
+        if len(beginning) > STREAMED_BYTES:
+            return StreamingHttpResponse(chain([bytes(beginning)], rest), content_type)
+    return HttpResponse(bytes(beginning), content_type)
+
+
+def attachment(
+    content: str | Iterable[bytes | str], name: str, content_type: str
+) -> HttpResponseBase:
+    reply = (
+        HttpResponse(content, content_type)
+        if isinstance(content, str)
+        else sent(content, content_type)
+    )
+    reply["Content-Disposition"] = content_disposition_header(True, name) or ""
+    return reply
 
 
 def as_download(
@@ -45,12 +63,7 @@ def as_download(
 def as_json(data: Mapping[str, np.ndarray]) -> HttpResponseBase:
     """Columns, as an object of lists."""
     _reserve_for(data)
-    pieces, beginning = json_pieces(data), bytearray()
-    for piece in pieces:
-        beginning += piece
-        if len(beginning) > STREAMED_BYTES:
-            return StreamingHttpResponse(chain([bytes(beginning)], pieces), "application/json")
-    return HttpResponse(bytes(beginning), "application/json")
+    return sent(json_pieces(data), "application/json")
 
 
 def _reserve_for(data: Mapping[str, np.ndarray]) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
@@ -26,11 +26,11 @@ from typing import SupportsFloat
 '''
 
 
-def as_json(model: Model) -> str:
+def as_json(model: Model) -> Iterator[str]:
     return _dumps(_document(model))
 
 
-def as_python(model: Model) -> str:
+def as_python(model: Model) -> Iterator[str]:
     document = _document(model)
     parts = [*model.members, *vars(model.rule).values()]
     if formula := lone_formula(model):
@@ -48,17 +48,22 @@ def as_python(model: Model) -> str:
     return _python_file(document, by_kind, sources.values())
 
 
-def _python_file(document: dict[str, Any], names: dict[str, str], sources: Iterable[str]) -> str:
+def _python_file(
+    document: dict[str, Any], names: dict[str, str], sources: Iterable[str]
+) -> Iterator[str]:
     reader, body = inspect.getsource(values), inspect.getsource(standalone)
     named = ", ".join(f"{kind!r}: {name}" for kind, name in names.items())
-    return "\n\n".join(
+    yield "\n\n".join(
         [
             _HEAD + reader[reader.index("import math") :],
             *sources,
             body[body.index("def predict(") :],
-            f"LEARNERS = {{{named}}}\nMODEL = json.loads({_dumps(document)!r})\n",
+            f"LEARNERS = {{{named}}}\nMODEL = json.loads('",
         ]
     )
+    for piece in _dumps(document):  # printable ASCII, so only these two need escaping
+        yield piece.replace("\\", "\\\\").replace("'", "\\'")
+    yield "')\n"
 
 
 def _document(model: Model) -> dict[str, Any]:
@@ -72,18 +77,25 @@ def _document(model: Model) -> dict[str, Any]:
     }
 
 
-def _dumps(document: dict[str, Any]) -> str:
+def _dumps(document: dict[str, Any]) -> Iterator[str]:
+    """A member at a time, since the text of a large model takes gigabytes."""
+
     def plain(part: Any) -> Any:
         if isinstance(part, Fitted):
             return {"kind": part.kind, "classes": part.classes, "arrays": part.arrays}
         return part.tolist()
 
-    return json.dumps(document, default=plain, allow_nan=False, separators=(",", ":"))
+    text = json.JSONEncoder(default=plain, allow_nan=False, separators=(",", ":")).encode
+    rest = {key: value for key, value in document.items() if key != "members"}
+    yield text(rest)[:-1] + ',"members":['
+    for place, member in enumerate(document["members"]):
+        yield "," * bool(place) + text(member)
+    yield "]}"
 
 
-EXPORTS: dict[str, Callable[[Model], str]] = {
+EXPORTS: dict[str, Callable[[Model], Iterable[str]]] = {
     "python": as_python,
     "json": as_json,
-    "latex": as_latex,
-    "sympy": as_sympy,
+    "latex": lambda model: [as_latex(model)],
+    "sympy": lambda model: [as_sympy(model)],
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -119,6 +119,9 @@ class Model:
         Path(path).write_bytes(self.to_bytes())
 
     def export(self, form: str) -> str:
+        return "".join(self.export_pieces(form))
+
+    def export_pieces(self, form: str) -> Iterable[str]:
         if form not in EXPORTS:
             raise InputError(f"This model has no {form!r:.60} export. {suggest(form, EXPORTS)}")
         return EXPORTS[form](self)

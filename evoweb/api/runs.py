@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from ninja import Router
 
@@ -36,7 +36,7 @@ def kept_generations(request: HttpRequest, id: str) -> list[int]:
 
 
 @router.get("/{id}/netlist")
-def get_netlist(request: HttpRequest, id: str, step: int | None = None) -> HttpResponse:
+def get_netlist(request: HttpRequest, id: str, step: int | None = None) -> HttpResponseBase:
     """The best circuit up to a generation, by default the latest, as SPICE text."""
     return netlist_file(readable(request, Run, id), step)
 

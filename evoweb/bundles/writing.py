@@ -3,6 +3,7 @@
 import io
 import tempfile
 import zipfile
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import IO
 
@@ -10,8 +11,10 @@ import numpy as np
 from django.http import FileResponse
 
 from engine.errors import InputError
+from engine.runner import History
 from evoweb.audience import audience
 from evoweb.bundles import manifest as m
+from evoweb.charts.export import row_count
 from evoweb.datasets.models import Dataset
 from evoweb.downloads import file_name
 from evoweb.experiments.history import read_history
@@ -42,7 +45,7 @@ def _write(file: IO[bytes], experiment: Experiment, with_table: bool) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         entries = _Entries(archive, file)
         for place, (_, table) in enumerate(every if with_table else []):
-            entries.add(m.table_entry(place), table.file() if table else b"")
+            entries.add(m.table_entry(place), [table.file()] if table else [])
         described = [_described(name, table, with_table) for name, table in every]
         sweep = {k: list(tables) if k == TABLE_KEY else v for k, v in experiment.sweep.items()}
         manifest = m.Manifest(
@@ -57,7 +60,7 @@ def _write(file: IO[bytes], experiment: Experiment, with_table: bool) -> None:
         )
         text = manifest.model_dump_json(indent=1 if len(runs) < 1000 else None).encode()
         _check(len(text), m.MAX_MANIFEST_BYTES)
-        entries.add(m.MANIFEST, text)
+        entries.add(m.MANIFEST, [text])
     _check(file.tell(), m.MAX_FILE_BYTES)
 
 
@@ -67,11 +70,13 @@ class _Entries:
     def __init__(self, archive: zipfile.ZipFile, file: IO[bytes]) -> None:
         self.archive, self.file, self.unpacked = archive, file, 0
 
-    def add(self, name: str, data: bytes) -> None:
-        self.unpacked += len(data)
-        _check(self.unpacked, m.MAX_UNPACKED_BYTES)
-        self.archive.writestr(name, data)
-        _check(self.file.tell(), m.MAX_FILE_BYTES)
+    def add(self, name: str, pieces: Iterable[bytes]) -> None:
+        with self.archive.open(name, "w") as entry:
+            for piece in pieces:
+                self.unpacked += len(piece)
+                _check(self.unpacked, m.MAX_UNPACKED_BYTES)
+                entry.write(piece)
+                _check(self.file.tell(), m.MAX_FILE_BYTES)
 
 
 def _check(size: int, limit: int) -> None:
@@ -105,11 +110,17 @@ def _described(name: str, table: Dataset | None, included: bool) -> m.BundledTab
 def _add_run(entries: _Entries, place: int, run: Run, with_table: bool) -> m.BundledRun:
     history, _ = read_history(run)
     if history:
-        data = io.BytesIO()
-        np.save(data, np.array(list(history.values()), "<f8"))
-        entries.add(m.history_entry(place), data.getvalue())
+        entries.add(m.history_entry(place), _as_npy(history))
     same = ("arm", "replicate", "is_baseline", "status", "spec", "versions", "formula_choice")
     fields = {key: getattr(run, key) for key in same}
     quoting = () if with_table else run.summary.get("masked", ())  # they name rare categories
     summary = {key: value for key, value in run.summary.items() if key not in quoting}
     return m.BundledRun(**fields, summary=summary, columns=list(history))
+
+
+def _as_npy(history: History) -> Iterator[bytes]:
+    """The file of a (columns, steps) array, a column at a time."""
+    header = {"descr": "<f8", "fortran_order": False, "shape": (len(history), row_count(history))}
+    np.lib.format.write_array_header_1_0(text := io.BytesIO(), header)
+    yield text.getvalue()
+    yield from (column.astype("<f8").tobytes() for column in history.values())

@@ -16,4 +16,4 @@ def main(model: Path, file: Path, with_columns: bool, **flags: Any) -> None:
         print(notice, file=sys.stderr)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head` ends it without a traceback
     with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
-        scored.write_csv(out, with_columns)
+        out.writelines(scored.csv_pieces(with_columns))

@@ -5,7 +5,7 @@ import uuid
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from engine.data.limits import check_bytes
@@ -34,12 +34,6 @@ def require_memory_to_read(data: bytes) -> None:
     """Packed files and sparse ARFF rows can unpack to any size."""
     is_plain = not data.startswith(PACKED) and b"\n{" not in data
     memory_budget.require(MEMORY_A_BYTE * len(data) if is_plain else math.inf)
-
-
-def release_after_writing(size: int) -> None:
-    """A connection keeps copies of the last bytes written, and each web thread has its own."""
-    if size > 2**23:
-        transaction.on_commit(connection.close)
 
 
 def upload(

@@ -1,6 +1,7 @@
 """A circuit's SPICE netlist as a download, for the page and the API alike."""
 
 from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
 
 from engine.result import NotKept
 from evoweb.charts.circuits.filters import goal_of
@@ -9,7 +10,7 @@ from evoweb.experiments.models import Run
 from evoweb.experiments.scenes import scene_of
 
 
-def netlist_file(run: Run, step: int | None) -> HttpResponse:
+def netlist_file(run: Run, step: int | None) -> HttpResponseBase:
     """Of the best circuit up to a generation, by default the latest."""
     scene = scene_of(run, step, None, None)
     goal = goal_of(scene.result)

@@ -16,7 +16,7 @@ from evoweb import memory_budget
 from evoweb.audience import audience
 from evoweb.experiments.history import read_history
 from evoweb.experiments.models import Checkpoint, Ensemble, Population, Run
-from evoweb.storage.fields import read_one
+from evoweb.storage.fields import read_one, stream
 
 
 def result(run: Run) -> Result | None:
@@ -31,6 +31,10 @@ def kept_steps(run: Run) -> list[int]:
 
 def model_file(run: Run) -> bytes | None:
     return _reserved(read_one(Ensemble.objects.filter(run=run), "model"))
+
+
+def model_pieces(run: Run) -> Iterator[bytes] | None:
+    return stream(Ensemble.objects.filter(run=run), "model")
 
 
 def checkpoint(run: Run) -> Record | None:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import io
 import json
 import threading
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache, cached
+from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpResponse
+from django.db import transaction
+from django.http.response import HttpResponseBase
 
 from engine.errors import InputError
+from engine.records import array_bytes, unpacked_bytes
+from evoweb import memory_budget
 from evoweb.audience import audience
-from evoweb.datasets.actions import file_bytes, release_after_writing
-from evoweb.datasets.isolation import Files, is_small, run_apart
+from evoweb.datasets.actions import file_bytes
 from evoweb.downloads import attachment, file_name
 from evoweb.experiments import endings, stored
 from evoweb.experiments.formula_choice import chosen_formula, report_of
@@ -24,10 +29,13 @@ from evoweb.predictions.models import Prediction
 
 if TYPE_CHECKING:
     from engine.models import Model
-    from evoweb.predictions.scoring import Form
+    from evoweb.predictions.scoring import Scored
 
 KEPT_A_RUN = 3
-LARGE_MODEL = 8 * 2**20
+FIRST_ROWS = 10
+MAX_PROBABILITIES = 50_000_000  # of a file whose predictions are stored
+BYTES_A_PROBABILITY = 32  # as a Python number
+EXPORT_TO_MODEL = 8  # a member becomes Python numbers, and then text
 DOWNLOADS = {
     "evoweb": (".evoweb", "application/octet-stream"),
     "python": (".py", "text/x-python; charset=utf-8"),
@@ -55,48 +63,47 @@ def formula_used(run: Run, formula: int | None = None) -> int | None:
     return _other_formula(run, formula) or default_formula(run.summary, report_of(run))
 
 
-def predict_rows(
-    run: Run, rows: list[dict[str, Any]], options: dict[str, Any], formula: int | None = None
-) -> dict[str, Any]:
+def predict(run: Run, source: Any, options: dict[str, Any], formula: int | None = None) -> Scored:
+    """For an uploaded file or a list of rows. The work is done as the result is written out."""
     from evoweb.predictions.scoring import score
 
-    scored = score(model_of(run, formula), rows, options)
-    return scored.as_json() | {"formula": formula_used(run, formula)}
+    model = model_of(run, formula)
+    scored = score(model, file_bytes(source) if isinstance(source, File) else source, options)
+    memory_budget.reserve(BYTES_A_PROBABILITY * len(scored.rows) * len(scored.classes))
+    return scored
 
 
-def predict_file(
-    run: Run, file: UploadedFile, options: dict[str, Any], form: Form, formula: int | None = None
-) -> Files:
-    from evoweb.predictions.scoring import score_file
-
-    files = {"model": _chosen_file(run, formula), "file": file_bytes(file)}
-    how: dict[str, Any] = {"options": options, "form": form, "formula": formula_used(run, formula)}
-    if is_small(files["file"]) and len(files["model"]) < LARGE_MODEL:
-        return score_file(files, **how)
-    return run_apart(score_file, files, **how)
+def first_rows(run: Run, scored: Scored, formula: int | None) -> dict[str, Any]:
+    more = {"formula": formula_used(run, formula), "layout": scored.cells.layout}
+    return json.loads("".join(scored.json_pieces(FIRST_ROWS, **more)))
 
 
 def predict_for_download(
     run: Run, file: UploadedFile, options: dict[str, Any], formula: int | None = None
 ) -> tuple[Prediction, dict[str, Any]]:
     """The stored predictions, and their first rows."""
-    results = predict_file(run, file, options, "with_columns", formula)
+    scored = predict(run, file, options, formula)
+    if (count := len(scored.rows) * len(scored.classes)) > MAX_PROBABILITIES:
+        raise InputError(
+            f"These rows have {count:,} class probabilities, and the limit is "
+            f"{MAX_PROBABILITIES:,}. Send fewer rows at a time, or use evoweb predict."
+        )
+    text, first = io.BytesIO(), first_rows(run, scored, formula)
+    text.writelines(map(str.encode, scored.csv_pieces(with_columns=True)))
     name = file_name(PurePath(file.name or "").stem, "-predictions.csv")
-    limits.admit_file(run.experiment.owner_id, len(results["csv"]))
-    prediction = Prediction.objects.create(run=run, name=name, csv=results["csv"])
-    older = Prediction.objects.filter(run=run).values_list("pk", flat=True)[KEPT_A_RUN:]
-    Prediction.objects.filter(pk__in=list(older)).delete()
-    release_after_writing(len(results["csv"]))
-    return prediction, json.loads(results["json"])
+    limits.admit_file(run.experiment.owner_id, text.tell())
+    with transaction.atomic():
+        prediction = Prediction.objects.create(run=run, name=name, csv=text.getvalue())
+        older = Prediction.objects.filter(run=run).values_list("pk", flat=True)[KEPT_A_RUN:]
+        Prediction.objects.filter(pk__in=list(older)).delete()
+    return prediction, first
 
 
-def model_download(run: Run, kind: str, formula: int | None = None) -> HttpResponse:
+def model_download(run: Run, kind: str, formula: int | None = None) -> HttpResponseBase:
     if kind not in DOWNLOADS:
         raise InputError(f"choose from: {', '.join(DOWNLOADS)}.", "format")
     suffix, content_type = DOWNLOADS[kind]
-    content = (
-        _chosen_file(run, formula) if kind == "evoweb" else model_of(run, formula).export(kind)
-    )
+    content = _chosen_file(run, formula) if kind == "evoweb" else _exported(run, kind, formula)
     which = f"-formula-{number}" if (number := formula_used(run, formula)) else ""
     name = file_name(run.experiment.name, f"-run-{run.pk}{which}{suffix}")
     importable = f"model_{name.replace('-', '_')}"
@@ -112,14 +119,23 @@ def _other_formula(run: Run, formula: int | None) -> int | None:
     return chosen_formula(run) if formula is None else formula
 
 
-def _chosen_file(run: Run, formula: int | None) -> bytes:
-    is_stored = _other_formula(run, formula) is None
-    return _model_file(run) if is_stored else model_of(run, formula).to_bytes()
+def _chosen_file(run: Run, formula: int | None) -> Iterable[bytes]:
+    if _other_formula(run, formula) is None:
+        return _from_store(stored.model_pieces, run)
+    return [model_of(run, formula).to_bytes()]
 
 
-def _model_file(run: Run) -> bytes:
+def _exported(run: Run, kind: str, formula: int | None) -> Iterable[str]:
+    model = model_of(run, formula)
+    arrays = [member.arrays for member in model.members]
+    memory_budget.reserve(EXPORT_TO_MODEL * array_bytes(arrays))
+    return model.export_pieces(kind)
+
+
+def _from_store(read: Callable[[Run], Any], run: Run) -> Any:
+    """The run's model, or the reason that it has none."""
     _require_rows()
-    data = stored.model_file(run)
+    data = read(run)
     if data is not None:
         return data
     if run.status in ("queued", "running", "paused"):
@@ -137,5 +153,5 @@ def _model_file(run: Run) -> bytes:
 def _opened(run: Run) -> tuple[Model, int]:
     from engine.models import load_model
 
-    data = _model_file(run)
-    return load_model(data), len(data)
+    data = _from_store(stored.model_file, run)
+    return load_model(data), unpacked_bytes(data)

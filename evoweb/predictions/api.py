@@ -1,20 +1,21 @@
 from typing import Any, Literal
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 from pydantic import StrictInt
 
 from engine.errors import InputError
 from evoweb.access import owned, readable
 from evoweb.datasets.api import LayoutFields
-from evoweb.downloads import attachment
+from evoweb.downloads import attachment, sent
 from evoweb.experiments.formula_choice import choose_formula
 from evoweb.experiments.models import Run
 from evoweb.predictions import actions
 
 router = Router(tags=["predictions"])
 
-MAX_TYPED_ROWS = 10_000  # more go as a file, which is read outside the web process
+MAX_TYPED_ROWS = 10_000  # more go as a file
 
 
 class RowsIn(Schema):
@@ -44,11 +45,11 @@ class PredictionsOut(Schema):
 @router.post("/{id}/predict", response=PredictionsOut)
 def predict_rows(
     request: HttpRequest, id: int, body: RowsIn, formula: int | None = None
-) -> dict[str, Any]:
+) -> HttpResponseBase:
     """Predict for rows given as column name -> value. null is a blank."""
-    return actions.predict_rows(
-        owned(request, Run, id), body.rows, {"decimal": body.decimal}, formula
-    )
+    run = owned(request, Run, id)
+    scored = actions.predict(run, body.rows, {"decimal": body.decimal}, formula)
+    return sent(scored.json_pieces(formula=actions.formula_used(run, formula)), "application/json")
 
 
 @router.post("/{id}/predict-file", response=PredictionsOut)
@@ -60,7 +61,7 @@ def predict_file(
     format: Literal["json", "csv"] = "json",
     with_columns: bool = False,
     formula: int | None = None,
-) -> HttpResponse:
+) -> HttpResponseBase:
     """Predict for every row of a file, in order. Only JSON carries the notices.
 
     `with_columns` puts the file's own columns before the predictions, in the CSV.
@@ -68,11 +69,11 @@ def predict_file(
     if with_columns and format != "csv":
         raise InputError("it needs format=csv.", "with_columns")
     run = owned(request, Run, id)
-    form: Any = "with_columns" if with_columns else format
-    results = actions.predict_file(run, file, fields.options(), form, formula)
-    if format == "json":
-        return HttpResponse(results["json"], "application/json")
-    return attachment(results["csv"], "predictions.csv", "text/csv; charset=utf-8")
+    scored = actions.predict(run, file, fields.options(), formula)
+    if format == "csv":
+        pieces = scored.csv_pieces(with_columns)
+        return attachment(pieces, "predictions.csv", "text/csv; charset=utf-8")
+    return sent(scored.json_pieces(formula=actions.formula_used(run, formula)), "application/json")
 
 
 @router.get("/{id}/model")
@@ -81,7 +82,7 @@ def download_model(
     id: int,
     format: Literal["evoweb", "python", "json", "latex", "sympy"] = "evoweb",
     formula: int | None = None,
-) -> HttpResponse:
+) -> HttpResponseBase:
     """The file that `evoweb predict` takes, or the model as stand-alone Python or as JSON."""
     return actions.model_download(readable(request, Run, id), format, formula)
 

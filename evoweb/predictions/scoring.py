@@ -1,13 +1,13 @@
-"""Predictions as JSON or CSV. This needs no Django, and may run in a child process."""
+"""Predictions as JSON or CSV. This needs no Django."""
 
 import csv
 import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from operator import add
-from typing import Any, Literal, TextIO, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,9 @@ from engine.data.rows import open_rows
 from engine.data.sources import Source
 from engine.data.spreadsheet import as_text
 from engine.data.values import text_of
-from engine.errors import InputError
-from engine.models import Model, load_model
-from evoweb.datasets.isolation import Files
+from engine.models import Model
 
-Form = Literal["json", "csv", "with_columns"]
-
-FIRST_ROWS = 10
 BLOCK_CELLS = 200_000  # turned into Python objects at a time
-MAX_PROBABILITIES = 50_000_000  # in one reply of the site
 
 
 @dataclass
@@ -54,24 +48,33 @@ class Scored:
         others = (rows.lines for rows in self.cells.left_out)
         return np.sort(np.concatenate([self.cells.lines, *others]))
 
-    def as_json(self, rows: int | None = None) -> dict[str, Any]:
-        predictions, probabilities, lines = [], [], self.lines
-        for predicted, chances in self.model.answers(self.rows[:rows]):
-            predictions += predicted.tolist()
-            probabilities += chances.tolist() if self.classes and chances is not None else []
+    def json_pieces(self, rows: int | None = None, **more: Any) -> Iterator[str]:
+        """One object. `rows` keeps it to the first few, and `more` are further entries."""
+        lines, predictions = self.lines, []
 
-        def placed(answers: list[Any]) -> list[Any]:
-            return list(self._placed(iter(answers), lines[:rows], None))
+        def probabilities() -> Iterator[list[float]]:
+            for predicted, chances in self.model.answers(self.rows[:rows]):
+                predictions.extend(predicted.tolist())
+                if self.classes and chances is not None:
+                    yield from map(np.ndarray.tolist, chances)
 
-        return {
-            "rows": len(lines),
-            "classes": self.model.classes,
-            "predictions": placed(predictions),
-            "probabilities": placed(probabilities) if self.classes else None,
-            "notices": self.notices,
-        }
+        about = {"rows": len(lines), "classes": self.model.classes, "notices": self.notices} | more
+        yield json.dumps(about)[:-1] + ', "probabilities": '
+        if self.classes:
+            yield from self._json_list(self._placed(probabilities(), lines[:rows], None))
+        else:
+            yield json.dumps(next(probabilities(), None))  # null, once every row is predicted
+        yield ', "predictions": '
+        yield from self._json_list(self._placed(iter(predictions), lines[:rows], None))
+        yield "}"
 
-    def write_csv(self, file: TextIO, with_columns: bool = False) -> None:
+    def _json_list(self, items: Iterator[Any]) -> Iterator[str]:
+        yield "["
+        for place, block in enumerate(_blocks(items, 1 + len(self.classes))):
+            yield ", " * bool(place) + json.dumps(block)[1:-1]
+        yield "]"
+
+    def csv_pieces(self, with_columns: bool = False) -> Iterator[str]:
         """`with_columns`: after the file's own, with its separator and decimal mark."""
         names = ["prediction", *(f"probability[{label}]" for label in self.classes)]
         answers = self._written(with_columns and self.decimal_comma)
@@ -83,9 +86,10 @@ class Scored:
             separator = self.cells.separator if self.cells.separator in (";", "\t") else ","
         else:
             rows = self._placed(answers, self.lines, blank)
-        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
-        writer.writerow(map(as_text, names))
-        writer.writerows(rows)
+        for block in _blocks(chain([map(as_text, names)], rows), len(names)):
+            text = io.StringIO()
+            csv.writer(text, delimiter=separator, lineterminator="\n").writerows(block)
+            yield text.getvalue()
 
     def _written(self, decimal_comma: bool) -> Iterator[tuple[Any, ...]]:
         safe = {label: as_text(str(label)) for label in self.model.classes or ()}
@@ -101,6 +105,10 @@ class Scored:
         """One for each of these lines: its answer, or `blank` if it holds no data."""
         is_data = np.isin(lines, self.cells.lines).tolist()
         return (next(answers) if data else blank for data in is_data)
+
+
+def _blocks(rows: Iterator[Any], width: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(rows, 1 + BLOCK_CELLS // width)), [])
 
 
 def _as_written(cells: Cells) -> tuple[list[str], list[Column], np.ndarray]:
@@ -138,20 +146,3 @@ def score(model: Model, source: Source, options: dict[str, Any]) -> Scored:
 def _has_decimal_comma(numbers: NumberReader) -> bool:
     marks = numbers.marks_used() or numbers.shown or set(numbers.training.shown)
     return bool(numbers.cells.separator) and marks == {"comma"}
-
-
-def score_file(files: Files, options: dict[str, Any], form: Form, formula: int | None) -> Files:
-    """Gives "json"; or else "csv", and then "json" holds only the first rows."""
-    scored = score(load_model(files.pop("model")), files.pop("file"), options)
-    if (count := len(scored.rows) * len(scored.classes)) > MAX_PROBABILITIES:
-        raise InputError(
-            f"These rows have {count:,} class probabilities, and the limit is "
-            f"{MAX_PROBABILITIES:,}. Send fewer rows at a time, or use evoweb predict."
-        )
-    if form == "json":
-        return {"json": json.dumps(scored.as_json() | {"formula": formula}).encode()}
-    with io.TextIOWrapper(data := io.BytesIO(), "utf-8", newline="") as text:
-        scored.write_csv(text, form == "with_columns")
-        text.flush()
-        first = scored.as_json(FIRST_ROWS) | {"formula": formula, "layout": scored.cells.layout}
-        return {"json": json.dumps(first).encode(), "csv": data.getvalue()}

@@ -1,8 +1,11 @@
+import codecs
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 
@@ -17,6 +20,7 @@ from evoweb.experiments.formula_choice import choose_formula, chosen_formula
 from evoweb.experiments.models import Run
 from evoweb.predictions import actions
 from evoweb.predictions.models import Prediction
+from evoweb.storage.fields import stream
 
 MOST_SUGGESTIONS = 100
 LIKELIEST = 5  # classes shown for each row
@@ -61,7 +65,8 @@ def typed_row(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         columns = enumerate(actions.model_of(run, number).columns)
         row = {name: request.POST.get(f"cell_{index}", "") for index, name in columns}
-        context = _for_display(actions.predict_rows(run, [row], answers, number))
+        scored = actions.predict(run, [row], answers, number)
+        context = _for_display(actions.first_rows(run, scored, number))
     except InputError as error:
         context = _refusal(request, error)
     return render(request, "predictions/result.html", context)
@@ -86,14 +91,15 @@ def uploaded_file(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_safe
-def download_predictions(request: HttpRequest, pk: UUID) -> HttpResponse:
-    saved = owned(request, Prediction, pk)
-    with_mark = b"\xef\xbb\xbf" + bytes(saved.csv)  # without it, Excel garbles accented labels
+def download_predictions(request: HttpRequest, pk: UUID) -> HttpResponseBase:
+    saved = owned(request, Prediction.objects.defer("csv"), pk)
+    pieces = stream(Prediction.objects.filter(pk=pk), "csv") or ()
+    with_mark = chain([codecs.BOM_UTF8], pieces)  # without it, Excel garbles accented labels
     return attachment(with_mark, saved.name, "text/csv; charset=utf-8")
 
 
 @require_safe
-def download_model(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
+def download_model(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
     try:
         return actions.model_download(readable(request, Run, pk), kind, _formula(request))
     except InputError as error:

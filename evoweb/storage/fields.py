@@ -97,17 +97,17 @@ def read_one(rows: QuerySet[Any], field: str) -> Any:
     return found[0][0] if found else None
 
 
-def stream(rows: QuerySet[Any], field: str) -> tuple[int, Iterator[bytes]] | None:
-    """A value's size and its pieces, which raise Replaced if it does not outlast them."""
+def stream(rows: QuerySet[Any], field: str) -> Iterator[bytes] | None:
+    """A value in pieces, which raise Replaced if it does not outlast them."""
     memory_budget.require(rows.values_list(size_of(field), flat=True).first() or 0)
     as_stored = models.ExpressionWrapper(models.F(field), models.BinaryField())
     value = rows.values_list(as_stored, flat=True).first()
     if value is None:
         return None
     if _is_reference(value):
-        return _size(value), _read_parts(value, rows.db)
+        return _read_parts(value, rows.db)
     starts = range(0, len(value), PART_BYTES)
-    return len(value), (value[start : start + PART_BYTES] for start in starts)
+    return (value[start : start + PART_BYTES] for start in starts)
 
 
 def _is_reference(value: Any) -> bool:

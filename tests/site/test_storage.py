@@ -86,8 +86,7 @@ def test_any_sequence_of_writes_reads_back_and_leaves_no_stray_part(db, sequence
     sizes = dict(Upload.objects.values_list("pk", size_of("content")))
     assert sizes == {pk: len(value) for pk, value in expected.items()}
     for pk, value in expected.items():
-        size, pieces = fields.stream(Upload.objects.filter(pk=pk), "content")
-        assert (size, b"".join(pieces)) == (len(value), value)
+        assert b"".join(fields.stream(Upload.objects.filter(pk=pk), "content")) == value
     assert_tidy()
 
 

@@ -68,7 +68,7 @@ def chart_csv(request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
 
 
 @require_safe
-def netlist(request: HttpRequest, pk: int) -> HttpResponse:
+def netlist(request: HttpRequest, pk: int) -> HttpResponseBase:
     return netlist_file(readable(request, Run, pk), _integer(request.GET.get("step")))
 
 
