@@ -45,6 +45,6 @@ def load_state(record: Record) -> State:
         Growth(**saved | {name: unbundle(saved[name]) for name in ("members", "aides")})
         for saved in record["growths"]
     )
-    named = record["notes"]
-    notes = tuple(dict(zip(named, note, strict=True)) for note in zip(*named.values(), strict=True))
-    return State(len(notes), growths, notes, record["row"], record["baseline"])
+    named, index = record["notes"], int(record["row"][0])  # a method may have no notes at all
+    notes = tuple({name: values[at] for name, values in named.items()} for at in range(index))
+    return State(index, growths, notes, record["row"], record["baseline"])

@@ -138,11 +138,13 @@ def test_with_many_classes_a_run_stays_in_proportion_to_its_model_and_its_estima
     assert peak < 2 * estimate.memory + 2**25  # the tree that every run is compared with
 
 
+@pytest.mark.parametrize("validation", ["holdout", "none"])
 @pytest.mark.parametrize("method", ["bagging", "adaboost", "ecoc"])
-def test_how_votes_are_held_changes_no_number_even_across_a_pause(method, monkeypatch):
-    rows, keys = table(400, 40), {"method": method, "members": 8, "seed": 1}
+def test_neither_pauses_nor_how_votes_are_held_change_a_number(method, validation, monkeypatch):
+    rows = table(400, 40)
+    keys = {"method": method, "members": 8, "seed": 1, "validation": validation}
     runner = Runner(parse_spec(keys, rows.outline), rows)
-    while not runner.stop_reason:
+    for _ in range(8):
         runner.advance(0)
         runner = Runner(runner.spec, rows, unpack(pack(runner.checkpoint())))
     sparse_at_first = engine.run(keys, rows)
