@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import os
 import pkgutil
@@ -14,6 +15,7 @@ from evoweb.commands.arguments import COMMANDS
 from evoweb.versions import VERSION
 
 NEED_NO_SITE = {"run", "predict", "submit", "classics"}
+CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE}
 
 
 def main() -> None:
@@ -24,6 +26,13 @@ def main() -> None:
     collect_garbage_less_often()
     try:
         dispatch(sys.argv[1:] or ["--help"])
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in CANNOT_WRITE:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the rest again as it exits
+        print(f"evoweb: Cannot write the output: {error.strerror}.", file=sys.stderr)
+        sys.exit(2)
     except InputError as error:
         print(f"evoweb: {error}", file=sys.stderr)
         sys.exit(2)

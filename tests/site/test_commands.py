@@ -67,6 +67,16 @@ def test_a_disk_that_fills_during_a_run_gives_one_message_and_the_summary(evoweb
     assert json.loads(printed.stdout)["generation"] == 30
 
 
+def test_standard_output_that_cannot_be_written_gives_one_message(tmp_path):
+    (tmp_path / "small.json").write_text(json.dumps(SMALL))
+    with Path("/dev/full").open("w") as full:
+        command = [*MANAGE, "run", "small.json", "--out", "o"]
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith("evoweb: Cannot write the output: No space left on device.\n")
+    assert (tmp_path / "o/summary.json").exists()
+
+
 def test_run_learns_from_a_table_and_saves_a_model_that_predicts(evoweb, tmp_path):
     (tmp_path / "spec.json").write_text('{"method": "bagging", "members": 5, "seed": 1}')
     rows = "".join(f"{'big' if i % 9 > 4 else 'small'},{i % 9}\n" for i in range(80))
