@@ -30,10 +30,10 @@ Source: TypeAlias = (
 
 ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-# Unicode, and what Windows saves text in around the world. Each further one costs wrong guesses.
+# Unicode and the common code pages. Big5 and Thai are left out: Western text passes for them.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 ENCODINGS += [f"cp{page}" for page in (*range(1250, 1258), 932, 949)]
-ENCODINGS += ["gb18030", "big5", "koi8-r", "euc-jp"]
+ENCODINGS += ["gb18030", "koi8-r", "euc-jp"]
 FORMATS = "Save it as CSV or other delimited text, xlsx, ARFF or Parquet."
 MARKUP = re.compile(
     rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table[^>]*>\s*<|%PDF)', re.I
