@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from engine.data.cells import Cells, Column, unique_names
-from engine.data.numbers import NumberReader
 from engine.data.options import parse_options
 from engine.data.rows import open_rows
 from engine.data.sources import Source
@@ -140,9 +139,4 @@ def _rows_of(columns: list[Column]) -> Iterator[tuple[str, ...]]:
 
 def score(model: Model, source: Source, options: dict[str, Any]) -> Scored:
     rows, numbers = open_rows(source, model.columns, model.encoding.reading, parse_options(options))
-    return Scored(model, rows, numbers.cells, _has_decimal_comma(numbers))
-
-
-def _has_decimal_comma(numbers: NumberReader) -> bool:
-    marks = numbers.marks_used() or numbers.shown or set(numbers.training.shown)
-    return bool(numbers.cells.separator) and marks == {"comma"}
+    return Scored(model, rows, numbers.cells, numbers.has_decimal_comma)

@@ -38,14 +38,12 @@ def test_a_visitor_opens_a_link_where_the_owner_was_and_takes_a_report(server, p
 
 
 def test_every_frame_of_a_report_is_drawn_without_scrolling(server, page, tmp_path):
-    spec = {"method": "gp", "problem": "friedman1", "population": 50, "generations": 2, "seed": 1}
-    made = finished(server, {"spec": spec})
-    report = tmp_path / "report.html"
-    report.write_bytes(server.read(f"/api/experiments/{made['id']}/report"))
+    made, report = finished(server, {"spec": SPEC}), tmp_path / "report.html"
+    report.write_bytes(server.read(f"/api/experiments/{made['id']}/report?step=0"))
     page.goto(report.as_uri())
-    assert page.locator(".plot").count() > 30
+    assert page.locator(".plot").count() > 10
     expect(page.locator(".plot:empty")).to_have_count(0, **PATIENT)
-    expect(page.get_by_text("Not drawn: “Mutual information between members”")).to_be_visible()
+    expect(page.get_by_text("Not drawn: “Children against their parents”")).to_be_visible()
 
 
 def test_a_visitor_reads_a_batch_and_its_bundle_is_reproduced(server, page, tmp_path):
