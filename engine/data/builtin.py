@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -117,6 +118,10 @@ class Concept(Generated):
     sizes: ClassVar[tuple[int, ...]]  # the categories of each input, which count from 1
 
     noise: float = label_noise_field(0.0)
+
+    @property
+    def outline(self) -> Outline:
+        return replace(super().outline, few_values=dict(zip(self.inputs, self.sizes, strict=True)))
 
     @abstractmethod
     def holds(self, cases: np.ndarray) -> np.ndarray: ...

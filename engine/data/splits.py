@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ from engine.settings import BASIC, Registry, Settings, suggest
 from engine.spec import SHUFFLES
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from engine.data.table import Outline, Table
 
 VALIDATIONS = Registry(
@@ -27,6 +29,11 @@ VALIDATIONS = Registry(
 )
 
 NO_ROWS = np.empty(0, np.int64)
+MAX_FOLDS = 100
+_ORDERS = (
+    "Use numbers or dates such as 2024-12-31, or read the table with the option dates set to "
+    "day_first or month_first."
+)
 
 
 @dataclass(frozen=True)
@@ -118,16 +125,25 @@ class ByColumn(Validation):
         if table.inputs == [self.group]:
             raise InputError("this is the table's only input, so none would be left.", "group")
 
+    def _check_values(self, table: Outline, groups: int, blocks: int) -> None:
+        """What `split` would find, as far as the outline knows it."""
+        if self.order in table.unordered:
+            raise InputError(f"{self.order!r} has blanks, or no certain order. {_ORDERS}", "order")
+        for key, name, needed in [("group", self.group, groups), ("order", self.order, blocks)]:
+            if name in table.few_values:
+                _require_values(table.few_values[str(name)], needed, name, key)
+
     def _groups(self, table: Table, needed: int) -> np.ndarray | None:
         if self.group is None:
             return None
         groups = table.frame[self.group].factorize(use_na_sentinel=False)[0]
-        groups = _with_enough(groups, needed, self.group, "validation.group")
+        _require_values(groups.max() + 1, needed, self.group, "validation.group")
         return _joined(groups, self._copies(table), needed)
 
     def _blocks(self, table: Table, shares: np.ndarray) -> np.ndarray:
         """Number the rows by block, cutting near each cumulative share but never within a tie."""
-        ranks = _with_enough(_ranks(table, str(self.order)), len(shares) + 1, self.order)
+        ranks = _orderable(table.frame[str(self.order)]).factorize(sort=True)[0]
+        _require_values(ranks.max() + 1, len(shares) + 1, self.order, "validation.order")
         ranks = _as_first_copy(ranks, self._copies(table), len(shares) + 1)
         cuts = np.searchsorted(np.cumsum(np.bincount(ranks)), shares * len(ranks) - 1e-9)
         steps = np.arange(len(cuts))
@@ -154,6 +170,8 @@ class Holdout(ByColumn):
         super().check(table)
         if table.rows < 2 and not table.test_rows:
             raise InputError("one row cannot be split. Use the validation 'none'.", "name")
+        if self.group is not None or not table.test_rows:  # a test table needs no order
+            self._check_values(table, 2, 2)
 
     def split(self, table: Table, random: np.random.Generator) -> Plan:
         rows, groups = np.arange(len(table.frame)), self._groups(table, 2)
@@ -182,7 +200,7 @@ class CrossValidation(ByColumn):
     folds: int = Field(
         10,
         ge=2,
-        le=100,
+        le=MAX_FOLDS,
         title="Folds",
         description="Parts to score in turn, each with the classes in proportion.",
         json_schema_extra=BASIC,
@@ -196,6 +214,7 @@ class CrossValidation(ByColumn):
         super().check(table)
         if self.folds > table.rows:
             raise InputError(f"the table has only {table.rows} rows. Use fewer folds.", "folds")
+        self._check_values(table, self.folds, self.folds + 1)
 
     def split(self, table: Table, random: np.random.Generator) -> Plan:
         rows, groups = np.arange(len(table.frame)), self._groups(table, self.folds)
@@ -302,10 +321,24 @@ def _strata(table: Table) -> np.ndarray:
     return table.frame[table.target].array.codes
 
 
-def _ranks(table: Table, name: str) -> np.ndarray:
+def outline_for_splits(table: Table) -> Outline:
+    """With what lets a split by a column be refused before the rows are loaded."""
+    few_values, unordered = {}, []
+    for name in table.frame:
+        values = table.frame[name].drop_duplicates()
+        if len(values) <= MAX_FOLDS:
+            few_values[name] = len(values)
+        try:
+            _orderable(values)
+        except InputError:
+            unordered.append(name)
+    return replace(table.outline, few_values=few_values, unordered=unordered)
+
+
+def _orderable(column: pd.Series) -> pd.Series:
     import pandas as pd
 
-    column = table.frame[name]
+    name = column.name
     if blanks := int(column.isna().sum()):
         raise InputError(f"{name!r} is blank in {blanks:,} of the rows.", "validation.order")
     if column.dtype.kind not in "fiuM":
@@ -314,18 +347,15 @@ def _ranks(table: Table, name: str) -> np.ndarray:
         if column.isna().any():
             column = pd.to_datetime(text, errors="coerce", format="ISO8601", utc=True)
         if column.isna().any():
-            raise InputError(
-                f"{name!r} holds {text[column.isna()].iloc[0][:60]!r}, which has no certain order. "
-                "Use numbers or dates such as 2024-12-31, or read the table with the option dates "
-                "set to day_first or month_first.",
-                "validation.order",
+            reason = (
+                f"{name!r} holds {text[column.isna()].iloc[0][:60]!r}, which has no certain order"
             )
-    return column.factorize(sort=True)[0]
+            raise InputError(f"{reason}. {_ORDERS}", "validation.order")
+    return column
 
 
-def _with_enough(
-    codes: np.ndarray, needed: int, name: str | None, key: str = "validation.order"
-) -> np.ndarray:
-    if (found := codes.max() + 1) < needed:
-        raise InputError(f"this split needs {needed} values of {name!r}, which has {found}.", key)
-    return codes
+def _require_values(found: int, needed: int, name: str | None, key: str) -> None:
+    if found < needed:
+        advice = " Use fewer folds." * (found > 2 or (found == 2 and key.endswith("group")))
+        reason = f"this split needs {needed} values of {name!r}, which has {found}."
+        raise InputError(reason + advice, key)

@@ -9,6 +9,7 @@ from engine.data.options import Ambiguous, ReadOptions, match_names, parse_optio
 from engine.data.preview import FIRST_ROWS, preview
 from engine.data.reading import build_table
 from engine.data.sources import open_cells
+from engine.data.splits import outline_for_splits
 from engine.data.storage import table_to_bytes
 from engine.data.targets import MOST_OFFERED
 
@@ -40,7 +41,7 @@ def parse(data: bytes, options: dict[str, Any], earlier: dict[str, Any] | None) 
         "first_lines": [] if table.row_numbers is None else table.row_numbers[:FIRST_ROWS].tolist(),
     }
     used = chosen.model_dump(exclude_defaults=True)
-    return Parsed(used, asdict(table.outline), shown, table_to_bytes(table))
+    return Parsed(used, asdict(outline_for_splits(table)), shown, table_to_bytes(table))
 
 
 def _shown_layout(cells: Cells) -> dict[str, Any]:
