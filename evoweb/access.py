@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest
 from evoweb.vanishing import depends_on
 
 if TYPE_CHECKING:
-    from evoweb.sharing.models import Link
+    from evoweb.sharing.models import AnyLink
 
 Owned = TypeVar("Owned", bound=Model)
 
@@ -26,7 +26,7 @@ class Undeleted(Manager[Owned]):
         return super().get_queryset().filter(owner__isnull=False)
 
 
-def link_of(request: HttpRequest) -> Link | None:
+def link_of(request: HttpRequest) -> AnyLink | None:
     """The share link that the request came through."""
     return getattr(request, "link", None)
 
@@ -41,16 +41,18 @@ def readable(request: HttpRequest, source: type[Owned] | QuerySet[Owned], pk: An
     return _one(request, _readable(request, source), pk)
 
 
-def readable_many(request: HttpRequest, rows: QuerySet[Owned], pks: list[str]) -> list[Owned]:
-    """All of these or a 404, in one query."""
+def readable_many(
+    request: HttpRequest, rows: QuerySet[Owned], pks: list[str], skip_missing: bool = False
+) -> list[Owned]:
+    """All of these or a 404, in one query. Someone else's is missing, as a deleted one is."""
     try:
         wanted = dict.fromkeys(map(rows.model._meta.pk.to_python, pks))
         rows = _readable(request, rows)
         found = rows.in_bulk(wanted)
-        chosen = [found[pk] for pk in wanted]
+        chosen = [found[pk] for pk in wanted if pk in found or not skip_missing]
     except (KeyError, ValidationError, OverflowError):
         raise Http404(f"You have no {rows.model._meta.verbose_name} with this id.") from None
-    depends_on(request, rows, list(wanted))
+    depends_on(request, rows, list(found))
     return chosen
 
 
@@ -59,7 +61,8 @@ def _readable(request: HttpRequest, source: type[Owned] | QuerySet[Owned]) -> Qu
     path = TO_EXPERIMENT.get(rows.model._meta.label)
     if link is None or path is None:
         return _owned(request, rows)
-    return rows.filter(**{path: link.experiment_id, f"{_owner_path(rows)}__isnull": False})
+    shared = {f"{path}__in": link.experiment_ids, f"{_owner_path(rows)}__isnull": False}
+    return rows.filter(**shared)
 
 
 def _owned(request: HttpRequest, rows: QuerySet[Owned]) -> QuerySet[Owned]:

@@ -120,6 +120,7 @@ api.add_router("/runs", "evoweb.api.charts.router")
 api.add_router("/status", "evoweb.operations.status.router")
 
 api.add_router("/comparison", "evoweb.comparing.api.router")
+api.add_router("/comparison-links", "evoweb.sharing.comparisons.router")
 api.add_router("/queue", "evoweb.jobs.views.router")
 api.add_router("/account", "evoweb.accounts.api.router")
 api.add_router("", "evoweb.api.presets.router")

@@ -15,6 +15,7 @@ from evoweb.comparing.conclusion import against_baseline, caveats, conclusion
 from evoweb.comparing.panels import PANELS, available
 from evoweb.comparing.tables import arm_row
 from evoweb.comparing.view import CHOICES
+from evoweb.downloads import as_json
 
 MAX_VALUES = 5_000_000  # JSON is built in memory, while a file is streamed
 
@@ -94,7 +95,7 @@ def get_comparison_chart(
     data = panel.data(view)
     if sum(map(len, data.values())) > MAX_VALUES:
         raise HttpError(413, f"This chart has over {MAX_VALUES:,} values. Ask for format=csv.")
-    return JsonResponse(json_safe(data))
+    return as_json(data)
 
 
 def _rows(data: Data) -> list[dict[str, Any]]:

@@ -11,8 +11,7 @@ import numpy as np
 
 from engine.analysis import significance
 from engine.analysis.significance import ALPHA, Difference
-from engine.data.builtin import TABLES
-from engine.spec import SHUFFLES
+from engine.spec import SHUFFLES, Spec
 from evoweb.comparing.arms import Arm, Row, is_subject_key
 from evoweb.comparing.measures import TO_SOLVE, Measure, budget_of, measure_for, quantiles
 
@@ -78,12 +77,13 @@ class Family:
         return 2 if lack_a_spread else significance.pairs_needed(self.size)
 
 
-def replicates_needed(arms: list[dict[str, Any]], spec: dict[str, Any], has_test: bool) -> int:
+def replicates_needed(arms: list[dict[str, Any]], settings: Spec, has_test: bool) -> int:
     """The fewest with which a sweep of these arms, not yet run, can show a difference."""
     subjects = Counter(repr([arm[key] for key in arm if is_subject_key(key)]) for arm in arms)
     family = sum(math.comb(count, 2) for count in subjects.values())
     if not family:
         return 1
+    spec = settings.model_dump(mode="json", exclude=settings.unused_keys())
     if _test_to_train(spec, has_test):  # a t-test, which only needs a spread
         return 1 if spec["validation"]["name"] == "cv" else 2
     return significance.pairs_needed(family)
@@ -196,7 +196,7 @@ def scored_rows(arm: Arm) -> set[object]:
 def _test_to_train(spec: dict[str, Any], has_test_table: bool) -> float:
     """Test rows for each training row, if the scores come from splitting one table again."""
     validation, problem = spec.get("validation"), spec.get("problem")
-    if not validation or (problem and problem["name"] not in TABLES):
+    if not validation:
         return 0.0
     if validation["name"] == "cv":
         return (2 if validation["order"] else 1) / (validation["folds"] - 1)

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import zlib
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from cachetools import LRUCache
 from django.db.models import Count, Q, Sum
 
 from engine.errors import InputError
+from evoweb import memory_budget
 from evoweb.charts.drawing import shortened
 from evoweb.comparing.arms import MAX_VALUE_LENGTH, Arm, Row, describe
 from evoweb.comparing.comparison import Comparison
@@ -19,7 +21,9 @@ from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs.models import ACTIVE
 
+KINDS = ("experiment", "arm", "run")  # the keys of a query that choose what is compared
 MAX_RUNS = 50_000
+BYTES_A_RUN = 4000
 # A large batch under way is compared afresh less often.
 RUNS_PER_SECOND_OF_AGE, STEPS_PER_SECOND_OF_AGE = 500, 300_000
 
@@ -37,6 +41,11 @@ class Chosen:
         partly = [run.experiment for run in (*self.arms, *self.runs)]
         return {experiment.pk: experiment for experiment in (*self.whole, *partly)}
 
+    @property
+    def query(self) -> list[tuple[str, str]]:
+        kinds = zip(KINDS, [self.whole, self.arms, self.runs], strict=True)
+        return [(kind, str(each.pk)) for kind, chosen in kinds for each in chosen]
+
 
 class StoredComparison(Comparison):
     def __init__(self, chosen: Chosen, measure: str, state: object) -> None:
@@ -48,7 +57,7 @@ class StoredComparison(Comparison):
 
     @property
     def revision(self) -> str:
-        return f"{hash(self.state):x}"
+        return f"{zlib.crc32(ascii(self.state).encode()):x}"  # the same in every process
 
     @property
     def is_busy(self) -> bool:
@@ -74,6 +83,8 @@ def compare(chosen: Chosen, measure: str = "") -> StoredComparison:
         known = _recent.get(key)
     if known and (known.state == state or _is_fresh_enough(known, totals)):
         return known
+    loaded = sum(count for _, count, _ in totals) if chosen.whole or chosen.arms else 0
+    memory_budget.reserve(BYTES_A_RUN * loaded)
     made = StoredComparison(chosen, measure, state)
     with _recent_lock:
         _recent[key] = made

@@ -65,13 +65,17 @@ class View:
     @cached_property
     def short_names(self) -> tuple[str, dict[str, str]]:
         """A heading, and each drawn arm's label without the keys that the heading gives."""
-        if any(arm.label != describe(arm.values) for arm in self.arms):
-            return "", {arm.label: arm.label for arm in self.arms}
-        first = self.arms[0].values
-        keys = [key for key in first if any(arm.values[key] != first[key] for arm in self.arms)]
+        labels, arms = (
+            {arm.label: arm.label for arm in self.arms},
+            self.comparison.contending(self.arms),
+        )
+        if not arms or any(arm.label != describe(arm.values) for arm in arms):
+            return "", labels
+        first = arms[0].values
+        keys = [key for key in first if any(arm.values[key] != first[key] for arm in arms)]
         keys = keys or list(first)
-        names = {arm.label: ", ".join(as_text(arm.values[k]) for k in keys) for arm in self.arms}
-        return ", ".join(keys), names
+        names = {arm.label: ", ".join(as_text(arm.values[key]) for key in keys) for arm in arms}
+        return ", ".join(keys), labels | names
 
     def name(self, label: str, runs: int | None = None) -> str:
         return self.short_names[1][label] + (f" (n = {runs:,})" if runs else "")

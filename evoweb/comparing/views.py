@@ -6,9 +6,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from engine.errors import InputError
@@ -16,11 +16,11 @@ from evoweb.access import link_of
 from evoweb.charts.best_point import best_point
 from evoweb.charts.drawing import number
 from evoweb.comparing.arms import Arm
-from evoweb.comparing.choosing import KINDS, file_of, panel_for, view_of
+from evoweb.comparing.choosing import choices_made, chosen, file_of, panel_for, view_of
 from evoweb.comparing.conclusion import against_baseline, caveats, conclusion, replicates_lacking
 from evoweb.comparing.measures import MEASURES, TO_SOLVE, measure_for
 from evoweb.comparing.panels import available
-from evoweb.comparing.stored import Chosen, StoredComparison
+from evoweb.comparing.stored import KINDS, Chosen, StoredComparison
 from evoweb.comparing.tables import Table, arm_row
 from evoweb.comparing.view import CHOICES, View
 from evoweb.experiments.keys import TABLE_KEY
@@ -29,6 +29,7 @@ from evoweb.experiments.models import Experiment
 from evoweb.jobs.models import Status
 from evoweb.jobs.queue import progress_of
 from evoweb.jobs.wakeups import worker_alive
+from evoweb.sharing.models import ComparisonLink
 
 PAGE_SIZE = 20
 LISTED = ("arms", "runs")  # the page makes these itself, with links and boxes to tick
@@ -49,13 +50,22 @@ def refusing(view: Viewer) -> Viewer:
 
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
-    asked = [(kind, pk) for kind in KINDS for pk in request.GET.getlist(kind)]
-    context: dict[str, Any] = {"asked": asked}
+    asked, link = (
+        {(kind, pk) for kind in KINDS for pk in request.GET.getlist(kind)},
+        link_of(request),
+    )
+    if not asked and (opens_at := getattr(link, "query", "")):
+        return redirect(f"{request.path}?{opens_at}")
+    context: dict[str, Any] = {}
     try:
-        context |= _context(request, view_of(request), asked) if asked else {}
+        if asked:
+            if not (what := chosen(request, skip_missing=True)).query:
+                raise Http404("There is nothing left of this comparison.")
+            context = _context(request, view_of(request, what), what.query)
+            context |= {"asked": what.query, "missing": len(asked) - len(what.query)}
     except InputError as error:
         context["refusal"] = error
-    if not link_of(request):
+    if not link:
         context |= _picker(request)
     return render(
         request, "comparing/compare.html", context, status=400 if "refusal" in context else 200
@@ -101,6 +111,7 @@ def _context(request: HttpRequest, view: View, asked: list[tuple[str, str]]) -> 
     return {
         "comparison": comparison,
         "selection": urlencode(asked),
+        "query": urlencode(asked + choices_made(request, view)),
         "conclusion": comparison.once("conclusion", lambda: conclusion(comparison)),
         "against_baseline": against_baseline(comparison),
         "caveats": comparison.once("caveats", lambda: caveats(comparison)),
@@ -181,6 +192,7 @@ def _picker(request: HttpRequest) -> dict[str, Any]:
     ticked = set(request.GET.getlist("experiment"))
     return {
         "search": search,
+        "has_links": ComparisonLink.objects.live().filter(owner=request.user.pk).exists(),
         "offered": [item for item in offered[:PAGE_SIZE] if str(item.pk) not in ticked],
         "has_more": len(offered) > PAGE_SIZE,
     }

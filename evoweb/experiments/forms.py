@@ -13,6 +13,7 @@ from engine.data.table import Outline
 from engine.errors import InputError
 from engine.spec import METHODS, Spec, parse_spec
 from evoweb.access import owned
+from evoweb.comparing.contests import replicates_needed
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions
 from evoweb.experiments.baselines import has_baseline
@@ -136,8 +137,10 @@ class ExperimentForm:
             return {}
         arms, replicates, runs, work = self._planned
         seconds, workers = time_for(work, runs, self.owner.pk) if runs > 1 else (work, 1)
-        counts = {"arms": arms, "replicates": replicates, "runs": runs, "workers": workers}
-        return counts | {"time": rough_duration(seconds)}
+        counts = {"arms": len(arms), "replicates": replicates, "runs": runs, "workers": workers}
+        settings = self._checked[0]
+        needed = replicates_needed(arms, settings, bool(self.test_dataset)) if settings else 1
+        return counts | {"time": rough_duration(seconds), "replicates_needed": needed}
 
     @cached_property
     def sweepable(self) -> dict[str, str]:
@@ -172,14 +175,14 @@ class ExperimentForm:
         return self.batch.request(str(self.dataset.pk) if self.dataset else None)
 
     @cached_property
-    def _planned(self) -> tuple[int, int, int, float] | InputError:
+    def _planned(self) -> tuple[list[dict[str, Any]], int, int, float] | InputError:
         """Arms, replicates, runs, and seconds of computing."""
         try:
             tables = {"dataset": self.dataset, "test_dataset": self.test_dataset}
             plan = plan_of(
                 Experiment(owner=self.owner, spec=self.spec, **tables, **self._batch_request)
             )
-            return len(plan.arms), plan.replicates, plan.count, plan.count * plan.seconds_a_run()
+            return plan.arms, plan.replicates, plan.count, plan.count * plan.seconds_a_run()
         except InputError as error:
             return error
 

@@ -118,8 +118,9 @@ def report(
     run: str | None = None,
     step: int | None = None,
     table: bool = False,
+    measure: str = "",
 ) -> HttpResponseBase:
     """One self-contained HTML file. `table` adds the charts that show single rows."""
     experiment = readable(request, Experiment, id)
     shown = None if run is None else readable(request, experiment.runs.all(), run)
-    return report_file(experiment, shown, step, with_rows=table)
+    return report_file(experiment, shown, step, table, {"measure": measure})

@@ -22,7 +22,7 @@ from evoweb.access import link_of
 from evoweb.api.refusals import refusal
 from evoweb.audience import Audience, showing_to
 from evoweb.sharing import replies, routes, visitors
-from evoweb.sharing.models import Link
+from evoweb.sharing.models import AnyLink, ComparisonLink, Link
 
 SHARED = re.compile(r"/shared/([\w-]{1,64})(/.*)?", re.ASCII | re.DOTALL)
 
@@ -35,9 +35,7 @@ def through_links(respond: Handler) -> Handler:
         if not found:
             return respond(request)
         secret, path = found[1], found[2] or "/"
-        links = Link.objects.live().select_related("experiment__owner")
-        link = links.defer("experiment__spec", "experiment__sweep").filter(secret=secret).first()
-        if link is None:
+        if (link := _link_with(secret)) is None:
             return _gone(request, path)
         if path == "/":
             return redirect(f"{link.get_absolute_url()}?{request.GET.urlencode()}".rstrip("?"))
@@ -48,7 +46,13 @@ def through_links(respond: Handler) -> Handler:
     return middleware
 
 
-def _as_reader(link: Link, respond: Handler, request: HttpRequest) -> HttpResponseBase:
+def _link_with(secret: str) -> AnyLink | None:
+    links = Link.objects.live().select_related("experiment__owner")
+    link = links.defer("experiment__spec", "experiment__sweep").filter(secret=secret).first()
+    return link or ComparisonLink.objects.live().filter(secret=secret).first()
+
+
+def _as_reader(link: AnyLink, respond: Handler, request: HttpRequest) -> HttpResponseBase:
     readers = Audience(is_owner=False, sees_rows=link.shows_rows)
     with showing_to(readers), _urls_under(f"/shared/{link.secret}/"):
         reply = _finished(respond(request))

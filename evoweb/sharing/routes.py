@@ -1,8 +1,15 @@
 """All that can be reached through a link. A route that is not listed here cannot."""
 
-from evoweb.sharing.models import Link
+from evoweb.sharing.models import AnyLink
 
-READABLE = {
+COMPARING = {
+    "compare",
+    "compare/figures",
+    "compare/<slug:name>.<slug:form>",
+    "api/comparison",
+    "api/comparison/<name>",
+}
+READABLE = COMPARING | {
     "experiments/<uuid:pk>/",
     "experiments/<uuid:pk>/report.html",
     "experiments/<uuid:pk>/bundle.zip",
@@ -10,11 +17,6 @@ READABLE = {
     "runs/<int:pk>/figures",
     "runs/<int:pk>/charts/<slug:name>.csv",
     "runs/<int:pk>/netlist.cir",
-    "compare",
-    "compare/figures",
-    "compare/<slug:name>.<slug:form>",
-    "api/comparison",
-    "api/comparison/<name>",
     "api/experiments/<id>",
     "api/experiments/<id>/finding",
     "api/experiments/<id>/report",
@@ -36,7 +38,9 @@ READABLE_WITH_TABLE = {
 POSTED_WITH_TABLE = {"predictions/runs/<int:pk>/row"}  # one typed row, and nothing is stored
 
 
-def is_open(link: Link, method: str, route: str) -> bool:
+def is_open(link: AnyLink, method: str, route: str) -> bool:
+    if link.only_compares and route not in COMPARING:
+        return False
     if method in ("GET", "HEAD"):
         return route in READABLE or (link.shows_rows and route in READABLE_WITH_TABLE)
     return method == "POST" and link.shows_rows and route in POSTED_WITH_TABLE

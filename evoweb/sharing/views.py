@@ -16,6 +16,8 @@ from engine.errors import InputError
 from evoweb import charts
 from evoweb.access import owned, readable
 from evoweb.audience import Audience, showing_to
+from evoweb.comparing.measures import MEASURES
+from evoweb.comparing.view import CHOICES
 from evoweb.datasets.models import Dataset
 from evoweb.datasets.views import chosen_tables
 from evoweb.experiments import stored
@@ -87,7 +89,9 @@ def report(request: HttpRequest, pk: str) -> HttpResponseBase:
     run = readable(request, experiment.runs.all(), view["run"]) if "run" in view else None
     step = view.get("generation") or view.get("round") or ""
     wanted = int(step) if step.isdecimal() and len(step) < 19 else None
-    return report_file(experiment, run, wanted, with_rows="table" in request.GET)
+    choices = {name: view.get(name, "") for name in CHOICES}
+    choices |= {"measure": name for name in MEASURES if name == view.get("measure")}
+    return report_file(experiment, run, wanted, "table" in request.GET, choices)
 
 
 @login_not_required

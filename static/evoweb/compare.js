@@ -27,6 +27,11 @@ const ticksIn = (form) => [...ticked.keys()].filter((tick) => ticked.get(tick) =
 const viewOf = (card) => query(card.dataset.follows.split(" ")).toString();
 const wantedOf = (card) => `${byId("conclusion").dataset.revision} ${viewOf(card)}`;
 
+function remember(box) {
+  ticked[box.checked ? "set" : "delete"](tickOf(box), box.form.id);
+  sessionStorage.setItem(TICKS, JSON.stringify([...ticked]));
+}
+
 /** A pager's link was made before the reader's latest choices. */
 function onPage(link) {
   const [table, parameters] = [link.closest("form").id, new URLSearchParams(chosen)];
@@ -35,7 +40,7 @@ function onPage(link) {
 }
 
 function show() {
-  for (const link of all("#comparison a[download]")) link.search = query(CHOICES);
+  for (const link of all("#comparison a[download], #share")) link.search = query(CHOICES);
   for (const link of all("#comparison .pager a")) link.search = onPage(link);
   for (const box of all("#comparison [type=checkbox]")) box.checked = ticked.has(tickOf(box));
   for (const button of all("[data-needs-ticks]")) {
@@ -68,8 +73,7 @@ async function drawStaleCharts() {
 
 document.addEventListener("change", async ({ target }) => {
   if (target.matches("#comparison [type=checkbox]")) {
-    ticked[target.checked ? "set" : "delete"](tickOf(target), target.form.id);
-    sessionStorage.setItem(TICKS, JSON.stringify([...ticked]));
+    remember(target);
     show();
   } else if (target.matches("[data-choose]")) {
     chosen.set(target.name, target.value);
@@ -88,5 +92,6 @@ document.addEventListener("formdata", ({ target, formData }) => {
   }
 });
 
+all("#comparison [type=checkbox]:checked").forEach(remember); // ticked while this script loaded
 show();
 keepLive(show);

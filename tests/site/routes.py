@@ -59,6 +59,8 @@ ROUTES = {
     "compare": Route(READERS, CHOSEN),
     "compare/figures": Route(READERS, "arm={run}&chart=curves"),
     "compare/<slug:name>.<slug:form>": Route(READERS, CHOSEN, fill={"name": "runs", "form": "csv"}),
+    "compare/share": Route(OWNER, CHOSEN),
+    "compare/links/<int:pk>/revoke": Route(OWNER, fill={"pk": "{comparison_link}"}),
     "gallery": Route(PUBLIC),
     "clone/<str:secret>": Route(
         PERSONAL, body={"dataset": "{dataset}"}, fill={"secret": "{secret}"}
@@ -119,6 +121,8 @@ ROUTES = {
     ),
     "api/gallery": Route(PERSONAL),
     "api/bundles": Route(PERSONAL, body={"file": "@bundle", "dataset": "{dataset}"}),
+    "api/comparison-links": Route(PERSONAL, CHOSEN),
+    "api/comparison-links/<id>": Route(OWNER, fill={"id": "{comparison_link}"}),
     "api/comparison": Route(READERS, CHOSEN),
     "api/comparison/<name>": Route(READERS, "run={run}", fill={"name": "runs"}),
     "api/runs/<id>": Route(READERS),

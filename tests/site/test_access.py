@@ -67,6 +67,8 @@ class Site:
         self.bundle = body_of(bundle_file(batch, with_table=False))
         run, link = batch.runs.all()[0], share(batch)
         ApiToken.issue(owner), Invitation.issue(owner)
+        comparison_link = owner.comparison_links.create(label=PRIVATE_WORDS)
+        comparison_link.experiments.add(batch)
         self.ids = {
             "experiment": batch.pk,
             "run": run.pk,
@@ -79,6 +81,7 @@ class Site:
             "token": ApiToken.objects.get().pk,
             "invitation": Invitation.objects.get().pk,
             "link": link.pk,
+            "comparison_link": comparison_link.pk,
             "secret": link.secret,
             "preset": next(iter(PRESETS)),
         }
@@ -159,6 +162,12 @@ def test_every_route_serves_those_it_is_for_and_nobody_else(site, owner_client, 
     links_lead_only_to(site, Client(), site.prefixes(with_table=True), {READERS, WITH_TABLE})
     elsewhere = share(actions.create(site.batch.owner, THINNED), with_table=True).secret
     links_lead_only_to(site, Client(), dict.fromkeys(ROUTES, f"/shared/{elsewhere}"), set())
+    compared = f"/shared/{site.batch.comparison_links.get().secret}"
+    for route in ROUTES.keys() - {""}:
+        for method, reply, body, writes in site.ask(Client(), route, compared):
+            is_open = method == "get" and route in allowed.COMPARING
+            assert (reply.status_code, writes) == (200 if is_open else 404, []), (method, route)
+            assert markers_in(body) == set(), route
     revoked = site.prefixes(with_table=True)
     Link.objects.all().delete()
     links_lead_only_to(site, outsider_client, revoked, set())

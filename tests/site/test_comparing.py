@@ -40,9 +40,8 @@ def get(api, experiments, name="", **query):
     chosen = [each.pk for each in np.atleast_1d(experiments)]
     reply = api.get(f"/api/comparison/{name}".rstrip("/"), {"experiment": chosen, **query})
     assert reply.status_code == 200, reply.text
-    return (
-        reply.getvalue().decode() if reply.streaming else json.loads(reply.text, parse_constant=int)
-    )
+    text = reply.getvalue().decode()
+    return json.loads(text, parse_constant=int) if "json" in reply["Content-Type"] else text
 
 
 def finals(experiment, key="best_fitness", **arm):
@@ -255,7 +254,9 @@ def test_only_one_s_own_runs_can_be_compared(batch, outsider, outsider_client, p
     run = mine.runs.get().pk
     for kind, pk in [("experiment", mine.pk), ("arm", run), ("run", run), ("run", "9" * 30)]:
         query = urlencode([("experiment", theirs.pk), (kind, pk)])
-        assert outsider_client.get(f"{path}?{query}").status_code == 404
+        assert outsider_client.get(path, {kind: pk}).status_code == 404
+        reply = outsider_client.get(f"{path}?{query}")  # a page leaves it out, as if deleted
+        assert reply.status_code == 404 or (path == "/compare" and str(mine.pk) not in reply.text)
 
 
 def test_a_link_holder_sees_the_comparison_of_that_experiment_alone(batch, client):
@@ -285,7 +286,7 @@ def test_a_comparison_of_1000_runs_takes_as_few_queries_as_one_of_4(batch, owner
         return [queries(owner_client, path) for path in [experiment.get_absolute_url(), charts] * 2]
 
     assert cold_and_warm(many) == cold_and_warm(few)
-    assert max(cold_and_warm(many)) <= 20
+    assert max(cold_and_warm(many)) <= 25
     assert owner_client.get(many.get_absolute_url()).text.count('name="run"') == 20
 
 

@@ -30,3 +30,28 @@ def test_a_researcher_sweeps_a_key_and_leaves_with_a_conclusion_and_its_figures(
         page.wait_for_selector("[data-chart=fitness][data-drawn]")
         page.get_by_label("Fitness as SVG", exact=True).click()
     assert re.search(rb">Generation<", download.value.path().read_bytes())
+
+
+def test_ticks_outlast_next_and_the_comparison_of_them_can_be_shared(page, server):
+    spec = {"method": "ga", "population": 6, "generations": 1}
+    made = server.post("/api/experiments", {"spec": spec, "replicates": 22})
+    page.goto(server.link())
+    page.goto(f"{server.url}/experiments/{made['id']}/")
+    page.wait_for_selector("#status.finished")
+    page.wait_for_selector("[data-chart][data-drawn]")
+    page.locator("#runs [type=checkbox]").first.check()
+    page.select_option("#all-measure", "evaluations")
+    page.wait_for_selector("#runs th:text-is('Evaluations')")
+    page.locator("#runs").get_by_role("link", name="Next").click()
+    expect(page.locator("#runs [type=checkbox]")).to_have_count(2)
+    page.locator("#runs [type=checkbox]").last.check()
+    page.get_by_role("button", name="Compare the ticked runs (2)").click()
+    expect(page.locator("#arms tbody tr")).to_have_count(2)
+
+    page.get_by_role("link", name="Share", exact=True).click()
+    page.get_by_role("button", name="Make a link").click()
+    address = page.get_by_role("link", name="See what they see").get_attribute("href")
+    page.context.clear_cookies()
+    page.goto(address)
+    page.wait_for_selector("[data-chart=distributions][data-drawn*='measure=evaluations']")
+    expect(page.locator("#arms tbody tr")).to_have_count(2)

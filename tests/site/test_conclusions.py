@@ -3,14 +3,18 @@
 import csv
 import html
 import io
+import re
 
 import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.errors import InputError
 from evoweb.comparing.conclusion import conclusion
 from evoweb.comparing.tables import arm_row
+from evoweb.datasets import actions as tables
 from evoweb.experiments import actions
 from tests.site.test_comparing import RATES, TINY, TREES, arms_with, batch, finals, get
 
@@ -25,6 +29,10 @@ FORMULA = {
 
 def rows_of(api, experiments, name, **query):
     return list(csv.DictReader(io.StringIO(get(api, experiments, name, format="csv", **query))))
+
+
+def uploaded(owner, lines):
+    return tables.upload(owner, SimpleUploadedFile("table.csv", "\n".join(lines).encode()), {})
 
 
 def page_of(client, experiment, **query):
@@ -61,14 +69,10 @@ def test_unlike_problems_and_units_are_neither_tested_nor_ranked(
 
 
 def test_two_deleted_tables_are_not_taken_for_one(batch, api, owner):
-    from django.core.files.uploadedfile import SimpleUploadedFile
-
-    from evoweb.datasets import actions as tables
-
     both = []
     for scale in 1, 1000:
         lines = ["x,y", *(f"{np.sin(n):.3f},{scale * np.cos(n):.3f}" for n in range(40))]
-        table = tables.upload(owner, SimpleUploadedFile("t.csv", "\n".join(lines).encode()), {})
+        table = uploaded(owner, lines)
         both.append(batch({"method": "tree"}, dataset=table, replicates=2))
         tables.delete(table)
     assert get(api, both)["tests"] == []
@@ -139,8 +143,27 @@ def test_errors_are_written_as_on_a_run_s_page_and_the_test_rows_are_said_to_be_
         error = f"{100 * finals(experiment, 'test_error')[0]:.1f}"
         assert f"<strong>{error}%" in page and f"${error}\\%$" in latex
     assert "The arms were scored on the same test rows." in page
+    assert "on these same test rows" in page_of(owner_client, both[1])
     other_rows = batch({"method": "tree", "problem": "wine", "seed": 5})
     assert get(api, [*both, other_rows])["caveats"] == []
+
+
+@pytest.mark.parametrize(
+    ("inputs", "needed"),
+    [
+        ({"replicates": 10}, 11),
+        ({"replicates": 11}, None),
+        ({"replicates": 3, "sweep.1.key": "problem.length"}, 9),  # three pairs on each problem
+        ({"replicates": 3, "method": "gp", "problem.name": "multiplexer"}, 11),
+        ({"replicates": 3, "method": "gp", "problem.name": "iris"}, None),  # a t-test
+    ],
+)
+def test_the_form_says_when_a_sweep_could_never_name_a_winner(owner_client, inputs, needed):
+    sweep = {"sweep.0.key": "elites", "sweep.0.values": "0, 1, 2"}
+    sweep |= {"sweep.1.key": "population", "sweep.1.values": "10, 20, 30"}
+    page = owner_client.get("/new", sweep | inputs).text
+    assert "9 arms" in page
+    assert re.findall(r"That takes at least (\d+)", page) == [str(needed)] * bool(needed)
 
 
 def test_the_conclusion_has_a_button_for_the_replicates_that_it_lacks(
@@ -166,7 +189,9 @@ def test_a_baseline_stays_out_of_the_sweep_s_conclusion_ranking_and_heat_map(bat
     assert [arm["id"] for arm in after["arms"][:4]] == [arm["id"] for arm in before["arms"]]
     assert after["arms"][4]["is_baseline"] and get(api, experiment, "heat_map") == cells
     assert [test["second"] for test in after["tests"][6:]] == ["hill climbing"] * 4
-    assert "hill climbing" in after["baseline"]
+    assert {test["sample"] for test in after["tests"]} == {"9 pairs"}
+    worse = sum(test["better"] == "second" for test in after["tests"][6:])
+    assert worse > 1 and f"{worse} arms are worse" in after["baseline"]
 
 
 @pytest.mark.parametrize(("goal", "sign"), [("minimise", ""), ("maximise", "-")])
@@ -189,3 +214,31 @@ def test_a_minimised_formula_is_answered_in_its_own_terms(batch, owner_client):
     for path in "/", page, f"{page}report.html":
         text = owner_client.get(path).getvalue().decode()
         assert "a = 1.5, b = -2 gives 3<" in text and "Best fitness<" not in text
+
+
+def test_a_report_concludes_by_the_measure_that_was_chosen(batch, api, owner_client):
+    experiment = batch(sweep={"population": [6, 40]}, replicates=6)
+    wanted = get(api, experiment, measure="evaluations")["conclusion"]
+    assert wanted != get(api, experiment)["conclusion"]
+    page, view = f"/experiments/{experiment.pk}/report", {"view": "measure=evaluations"}
+    by_api = api.get(f"/api{page}", {"measure": "evaluations"})
+    for reply in owner_client.get(f"{page}.html", view), by_api:
+        assert wanted in html.unescape(reply.getvalue().decode())
+
+
+@pytest.mark.parametrize(
+    ("validation", "reason"),
+    [
+        ({"name": "cv", "group": "site"}, "needs 10 values of 'site', which has 3"),
+        ({"name": "cv", "order": "year", "folds": 4}, "needs 5 values of 'year', which has 4"),
+        ({"name": "holdout", "order": "site"}, "no certain order"),
+    ],
+)
+def test_a_split_that_cannot_be_made_is_refused_before_it_is_queued(owner, validation, reason):
+    lines = [f"{np.sin(n):.3f},{'abc'[n % 3]},{2000 + n % 4},{np.cos(n):.3f}" for n in range(40)]
+    table = uploaded(owner, ["x,site,year,y", *lines])
+    for method in "bagging", "gp":
+        with pytest.raises(InputError, match=reason):
+            actions.create(owner, {"method": method, "validation": validation}, dataset=table)
+    three = {"method": "tree", "validation": {"name": "cv", "group": "site", "folds": 3}}
+    assert actions.create(owner, three, dataset=table).runs.count() == 1

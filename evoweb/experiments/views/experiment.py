@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from engine.result import Result
-from engine.spec import stored_spec
+from engine.spec import SHUFFLES, stored_spec
 from evoweb import charts
 from evoweb.access import readable
 from evoweb.audience import audience
@@ -72,13 +72,23 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
         "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
         "facts": facts(summary, run.seconds),
         "summary": summary,
-        "remarks": [summary[key] for key in REMARKS if summary.get(key)],
+        "remarks": [summary[key] for key in REMARKS if summary.get(key)] + _same_rows(run),
         "offers": offers(experiment, run) if is_owner else {},
         "schema_jobs": jobs,
         "schemas": followed_schemas(result) if result else [],
         "tabs": _tabs(run, result) if result else {},
         "state": _state(run, result) if result else {},
     }
+
+
+def _same_rows(run: Run) -> list[str]:
+    """A generated table is drawn anew from the whole seed."""
+    if run.summary.get("test_error") is None or "test_rows" in (run.spec.get("problem") or {}):
+        return []
+    return [
+        "Every method is scored on these same test rows, given this table, this validation and a "
+        f"seed that ends in {run.seed % SHUFFLES:04}."
+    ]
 
 
 def _chosen_run(request: HttpRequest, experiment: Experiment) -> Run:
