@@ -90,7 +90,8 @@ def report(request: HttpRequest, pk: str) -> HttpResponseBase:
     step = view.get("generation") or view.get("round") or ""
     wanted = int(step) if step.isdecimal() and len(step) < 19 else None
     choices = {name: view.get(name, "") for name in CHOICES}
-    choices |= {"measure": name for name in MEASURES if name == view.get("measure")}
+    if (measure := view.get("measure", "")) in MEASURES:
+        choices["measure"] = measure
     return report_file(experiment, run, wanted, "table" in request.GET, choices)
 
 
