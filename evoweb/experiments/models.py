@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 import uuid
 from collections import Counter
 from dataclasses import fields, replace
@@ -13,6 +15,7 @@ from django.db.models import Case, Count, Exists, OuterRef, Q, Subquery, Value, 
 from django.urls import reverse
 from django.utils import timezone
 
+from evoweb import memory_budget
 from evoweb.access import Undeleted
 from evoweb.audience import audience
 from evoweb.datasets.models import Dataset
@@ -24,6 +27,7 @@ from evoweb.storage.fields import BlobField
 
 MAX_NAME_LENGTH = 200
 MAX_TAG_LENGTH = 40
+LONG_SPEC = 4096  # characters
 
 # An experiment has the first of these that any of its runs has.
 STATUS_PRECEDENCE = [
@@ -103,6 +107,16 @@ class Experiment(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("experiment", args=[self.pk])
+
+    @classmethod
+    def from_db(cls, *row: Any, **keywords: Any) -> Any:
+        """Each run has a copy of the spec, and a pasted problem can make that megabytes long."""
+        experiment = super().from_db(*row, **keywords)
+        if memory_budget.bytes_left() < math.inf:
+            size = len(json.dumps([vars(experiment).get(key) for key in ("spec", "sweep")]))
+            if size > LONG_SPEC:
+                memory_budget.require(size * experiment.runs.count())
+        return experiment
 
     @property
     def status(self) -> str:

@@ -27,6 +27,7 @@ from evoweb.charts import export
 from evoweb.charts.lazy import lazy
 from evoweb.datasets.models import Upload
 from evoweb.experiments import actions, history, stored
+from evoweb.experiments.models import Experiment
 from evoweb.memory_budget import OverBudget, within_budget
 from evoweb.offloading import pool, spool
 from evoweb.offloading.spool import Abandoned, Spool
@@ -42,7 +43,9 @@ from tests.site.test_access import Site
 WITHOUT_A_BUDGET = [
     sys.executable,
     "-c",
-    "import evoweb.cli, evoweb.memory_budget as m; m.REQUEST_BYTES = 1; evoweb.cli.main()",
+    "from evoweb import cli, fields, memory_budget\n"
+    "memory_budget.REQUEST_BYTES, fields.MEMORY_A_CHARACTER = 1, 0\n"
+    "cli.main()",
 ]
 CHILD = "evoweb.offloading.child"
 VARYING = re.compile(rb"report of [^.]*")  # the time of day
@@ -256,3 +259,13 @@ def test_a_population_s_tables_hold_every_genome_in_each_format(owner, api, work
     for form in ["csv", "tex"]:
         text = body_of(api.get(f"{url}/individuals?format={form}")).decode()
         assert re.findall("[01]{70}", text) == ranked
+
+
+def test_the_copies_of_a_long_spec_count_before_they_are_loaded(owner, monkeypatch):
+    spec = SMALL | {"problem": {"name": "onemax", "length": 5000}, "schemata": ["1" + "*" * 4999]}
+    few, many = (actions.create(owner, spec, replicates=count) for count in (2, 40))
+    monkeypatch.setattr(memory_budget, "REQUEST_BYTES", 150_000)
+    with within_budget():
+        assert len(Experiment.objects.get(pk=few.pk).runs.all()) == 2
+        with pytest.raises(OverBudget):
+            Experiment.objects.get(pk=many.pk)
