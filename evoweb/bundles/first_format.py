@@ -6,6 +6,7 @@ it was cut short, its last step stands in place of its length.
 
 from engine.spec import METHODS
 from evoweb.bundles.manifest import BundledRun, Manifest
+from evoweb.experiments.arms import by_arm
 from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
 from evoweb.experiments.upgrading import OldArm, as_it_stands
 
@@ -13,16 +14,16 @@ from evoweb.experiments.upgrading import OldArm, as_it_stands
 def upgrade(manifest: Manifest, planned: list[Keys]) -> None:
     """In place. `planned` has the filled-in spec of each arm, as the manifest defines them."""
     runs = [run for run in manifest.runs if not run.is_baseline]
-    by_arm = [runs[place :: len(planned)] for place in range(len(planned))]
+    grouped = by_arm(runs)
     arms = [
         OldArm(own[0].arm, spec, [*map(_known, own)], max(run.last_step or 0 for run in own))
-        for own, spec in zip(by_arm, planned, strict=True)
+        for own, spec in zip(grouped, planned, strict=True)
     ]
     before = Definition(manifest.spec, manifest.sweep, manifest.sample)
     after, names = as_it_stands(before, arms)
     manifest.spec, manifest.sweep, manifest.per_arm = after.spec, after.sweep, after.per_arm
     manifest.baseline = len(runs) < len(manifest.runs)
-    for place, (own, name, spec) in enumerate(zip(by_arm, names, planned, strict=True)):
+    for place, (own, name, spec) in enumerate(zip(grouped, names, planned, strict=True)):
         defined = {key: spec[key] for key in editable_keys(spec)} | after.stated(place, name, spec)
         for run in own:
             unknown = run.spec.keys() - _known(run).keys()

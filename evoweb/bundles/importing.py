@@ -11,7 +11,6 @@ from typing import Any
 from django.core.files.uploadedfile import SimpleUploadedFile, UploadedFile
 from django.db import transaction
 
-from engine.data.options import Ambiguous
 from engine.errors import InputError
 from engine.records import pack
 from engine.runner import CANCELLED
@@ -35,7 +34,6 @@ from evoweb.jobs import limits
 from evoweb.jobs.models import Status
 
 INCONSISTENT = "its runs are not those that its spec, sweep and replicates make."
-ONCE_ASSUMED = {"labels": "keep", "decimal": "point", "types": "category"}
 
 
 def import_bundle(
@@ -69,7 +67,9 @@ def import_bundle(
         else:
             tables = []
             for place, table in enumerate(manifest.every_table):
-                tables.append(_upload(owner, table, bundle.table(place)))
+                content = SimpleUploadedFile("table", bundle.table(place))
+                options = {"target": table.target or None} | (table.options or {})
+                tables.append(dataset_actions.upload_again(owner, content, options, table.name))
                 unless_used.callback(dataset_actions.delete, tables[-1])
         experiment = _experiment(owner, manifest, tables)
         experiment.idempotency_key = key
@@ -77,23 +77,6 @@ def import_bundle(
         if stored is experiment:
             unless_used.pop_all()
     return stored
-
-
-def _upload(owner: Any, table: BundledTable, data: bytes) -> Dataset:
-    """The reader may now ask what the version that made the bundle took for granted."""
-    options: dict[str, Any] = {"target": table.target} | (table.options or {})
-    while True:
-        try:
-            file = SimpleUploadedFile("table", data)
-            return dataset_actions.upload(owner, file, options, table.name)
-        except Ambiguous as ambiguity:
-            option, column = str(ambiguity.question["option"]), ambiguity.question["column"]
-            answer: Any = ONCE_ASSUMED.get(option)
-            if answer and column:
-                answer = options.get(option, {}) | {column: answer}
-            if answer is None or options.get(option) == answer:
-                raise
-            options[option] = answer
 
 
 def _original(bundle: Bundle, place: int) -> Original | None:

@@ -12,7 +12,7 @@ from engine.runner import History
 from evoweb.audience import audience
 from evoweb.bundles.models import Original
 from evoweb.experiments.history import read_history
-from evoweb.experiments.keys import is_unfollowed
+from evoweb.experiments.keys import followed_columns
 from evoweb.experiments.models import Experiment, Run
 from evoweb.jobs.models import ACTIVE, Status
 from evoweb.versions import code_versions
@@ -85,9 +85,9 @@ def _in_history(recorded: Record, history: History, spec: dict[str, Any]) -> str
         return f"It ended after {len(history[counter]):,} steps, and the bundle has {steps:,}."
     if counter not in recorded["names"]:
         return f"The bundle's history has no {counter} column."
-    earliest, words = steps, ""
+    earliest, words, followed = steps, "", set(followed_columns(recorded["names"], spec))
     for name, then in zip(recorded["names"], recorded["values"], strict=True):
-        if is_unfollowed(name, spec):
+        if name not in followed:
             continue
         if name not in history:
             return f"This version has no history column {name!r:.80}."

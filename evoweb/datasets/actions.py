@@ -56,7 +56,9 @@ def upload_again(owner: Any, file: UploadedFile, options: dict[str, Any], name: 
         try:
             return upload(owner, file, options, name)
         except Ambiguous as doubt:
-            choice = next((c for c in ("keep", "category") if c in doubt.question["choices"]), None)
+            choice = next(
+                (c for c in ("keep", "category", "point") if c in doubt.question["choices"]), None
+            )
             if choice is None:
                 raise
             options = options | _answered(options, doubt.question, choice)

@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ RANGE = '{"from": 0.001, "to": 0.1, "steps": 5, "log": true}'
 
 Sweep = dict[str, Any]  # dotted key -> a list of values, or a range
 Values = dict[str, Any]  # one arm: dotted key -> value
+AnyRun = TypeVar("AnyRun", bound=Any)  # stored, or in a bundle
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,12 @@ def arms_of(
             )
             given[key] = replace(span, whole=whole).values()
     return _grid(given) if sample is None else _sample(given, sample, random.Random(repr(seed)))
+
+
+def by_arm(runs: list[AnyRun]) -> list[list[AnyRun]]:
+    """Of an experiment's runs in their order, which is replicate by replicate, and no baseline."""
+    count = sum(run.replicate == 0 for run in runs)
+    return [runs[place::count] for place in range(count)]
 
 
 def check_count(count: int) -> None:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from engine.records import Record, array_bytes, pack, unpack, unpacked_bytes
 from engine.runner import History
 from evoweb import memory_budget
-from evoweb.experiments.keys import SECONDS, is_unfollowed
+from evoweb.experiments.keys import SECONDS, followed_columns
 from evoweb.experiments.long_columns import ColumnFile, FileColumn, LongHistory
 from evoweb.experiments.models import HistoryChunk, Run
 from evoweb.storage.fields import read, size_of
@@ -185,8 +185,7 @@ def _read(
             with _cache_lock:
                 _cache[key] = assembled  # weighs it again
         rows, every = slice(assembled.first, run.step + 1), assembled.columns
-        spec = getattr(run, "spec", {})
-        names = names or [name for name in every if not is_unfollowed(name, spec)]
+        names = names or followed_columns(every, getattr(run, "spec", {}))
         columns = {name: every[name] for name in names if name in every}
         if assembled.file:
             return cast(History, LongHistory(columns, rows))

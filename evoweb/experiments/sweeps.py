@@ -12,6 +12,7 @@ from typing import Any
 from engine.data.table import Outline
 from engine.errors import InputError
 from engine.spec import MAX_SEED, Spec, draw_seed, parse_spec
+from evoweb import memory_budget
 from evoweb.experiments.arms import MAX_RUNS, Sweep, Values, arms_of, check_count
 from evoweb.experiments.baselines import baseline_arms, shared_values
 from evoweb.experiments.definitions import Arm, Definition, Keys, editable_keys
@@ -126,8 +127,9 @@ def _seed(first: Keys, replicate: int) -> int:
 
 
 def check_size(filled: dict[str, Any], runs: int) -> None:
-    if len(json.dumps(filled)) * runs > MAX_SPEC_BYTES:
+    if (size := len(json.dumps(filled)) * runs) > MAX_SPEC_BYTES:
         raise InputError(f"this spec is too large to store {runs:,} times.", "spec")
+    memory_budget.require(4 * size)
 
 
 def describe(arm: dict[str, Any]) -> str:

@@ -74,4 +74,4 @@ form.addEventListener("click", ({ target }) => {
 });
 
 form.querySelector("[aria-invalid=true]")?.focus();
-if (history.state) restore(history.state);
+addEventListener("pageshow", () => history.state && restore(history.state));

@@ -21,8 +21,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+import engine
 from evoweb.experiments import stored
-from evoweb.experiments.models import Experiment
+from evoweb.experiments.models import Run
+from evoweb.experiments.tables import table_of
 from evoweb.jobs import leases
 from tests.histories import assert_same_history
 from tests.site.markers import body_of, marked_table
@@ -200,30 +202,28 @@ class Sequences(RuleBasedStateMachine):
         self.check_results(self.id, copy)
         self.id = copy
 
-    def fresh(self, id):
-        return self.make({key: self.read(id)[key] for key in DEFINITION})
-
     @invariant()
     def its_runs_are_those_of_its_definition(self):
-        fresh = self.fresh(self.id)
-        assert planned(self.read(self.id)) == planned(self.read(fresh))
+        experiment = self.read(self.id)
+        fresh = self.make({key: experiment[key] for key in DEFINITION})
+        assert planned(experiment) == planned(self.read(fresh))
         self.api.delete(f"/api/experiments/{fresh}")
 
     def check_results(self, id, spared=None):
-        """Runs it to its end, beside a fresh one. A copy is left as it was."""
+        """Runs it to its end, and each of its specs afresh in the engine. A copy is left alone."""
         with transaction.atomic():
             if spared:
                 self.api.delete(f"/api/experiments/{spared}")
             self.work()
             for action in ("resume", "retry"):
                 self.api.post(f"/api/experiments/{id}/{action}")
-            fresh = self.fresh(id)
             self.work()
-            both = (Experiment.objects.get(pk=pk).runs.all() for pk in (id, fresh))
-            for run, twin in zip(*map(in_order, both), strict=True):
-                assert (run.status, run.summary) == ("finished", twin.summary)
-                assert_same_history(stored.result(run).history, stored.result(twin).history)
-                assert stored.model_file(run) == stored.model_file(twin)
+            for run in Run.objects.filter(experiment=id):
+                afresh, result = engine.run(run.spec, table_of(run)), stored.result(run)
+                assert (run.status, run.summary) == ("finished", afresh.summary)
+                assert_same_history(result.history, afresh.history)
+                if afresh.model_record:
+                    assert stored.model_file(run) == afresh.model.to_bytes()
             transaction.set_rollback(True)
         self.api.delete(f"/api/experiments/{id}")
 
@@ -238,9 +238,7 @@ def length(run):
 
 def in_order(runs):
     """Replicates that were added after a baseline come after it."""
-    fields = (run if isinstance(run, dict) else vars(run) for run in runs)
-    places = [(run["is_baseline"], run["replicate"], repr(run["arm"])) for run in fields]
-    return [run for _, run in sorted(zip(places, runs, strict=True), key=lambda pair: pair[0])]
+    return sorted(runs, key=lambda run: (run["is_baseline"], run["replicate"], repr(run["arm"])))
 
 
 def planned(experiment):

@@ -4,7 +4,7 @@ Every action that changes what an experiment is goes through `edit`. Afterwards 
 that the new definition would make afresh, and each goes on from what it has already computed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from django.db.models import F
 from evoweb.bundles.models import Original
 from evoweb.experiments import replays
 from evoweb.experiments.actions.controlling import ask_for_turn
-from evoweb.experiments.arms import Values, check_count
+from evoweb.experiments.arms import Values, by_arm, check_count
 from evoweb.experiments.baselines import baseline_arms
 from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
 from evoweb.experiments.deleting import remove_runs
@@ -49,6 +49,15 @@ class Draft:
         spec = first.spec | self.definition.stated(place, self.names[place], first.spec) | changes
         return spec if spec == first.spec else self.checker.filled(first, spec)
 
+    def differences(self) -> Iterator[tuple[Run, Values, Keys]]:
+        """Each run that is not as defined, with its arm's name and the keys that must change."""
+        for name, spec, runs in zip(self.names, self.specs, self.runs, strict=True):
+            defined = {key: spec[key] for key in editable_keys(spec)}
+            for run in runs:
+                changes = {key: value for key, value in defined.items() if value != run.spec[key]}
+                if changes or run.arm != name:
+                    yield run, name, changes
+
     def check(self) -> None:
         count = len(self.runs) * self.definition.replicates
         check_count(count)
@@ -71,7 +80,7 @@ def edit(experiment: Experiment, change: Callable[[Draft], Draft], key: str = ""
         return
     # Checking many arms is slow, so it is done before the lock. The checker remembers its answers.
     trial = change(_draft(experiment, checker))
-    if trial.definition == experiment.definition:
+    if trial.definition == experiment.definition and not any(trial.differences()):
         return
     trial.check()
     with acting_on(experiment):
@@ -87,18 +96,18 @@ def _draft(experiment: Experiment, checker: SpecChecker) -> Draft:
     experiment.refresh_from_db(from_queryset=Experiment.objects.all())
     require_tables(experiment)
     runs = list(experiment.runs.filter(is_baseline=False).defer("versions"))
-    firsts = [run for run in runs if run.replicate == 0]
-    by_arm = [runs[place :: len(firsts)] for place in range(len(firsts))]
-    return Draft(experiment.definition, [run.arm for run in firsts], by_arm, checker)
+    arms = by_arm(runs)
+    return Draft(experiment.definition, [own[0].arm for own in arms], arms, checker)
 
 
 def _store(experiment: Experiment, draft: Draft) -> None:
     definition, arms = draft.definition, list(zip(draft.names, draft.specs, strict=True))
     draft.check()
     requeued = _update(experiment, draft)
-    planned = replicated(arms, range(experiment.replicates, definition.replicates))
-    new = [_as_run(experiment, run) for run in planned]
-    for place, run in enumerate(new):
+    stored = sum(map(len, draft.runs))
+    planned = replicated(arms, range(definition.replicates))
+    new = [_as_run(experiment, run) for run in planned[stored:]]
+    for place, run in enumerate(new, stored):
         run.dataset_id = draft.runs[place % len(arms)][0].dataset_id
     climbers = baseline_arms(arms) if definition.baseline else []
     new += _missing_baselines(
@@ -119,18 +128,15 @@ def _as_run(experiment: Experiment, planned: PlannedRun) -> Run:
 def _update(experiment: Experiment, draft: Draft) -> int:
     """Gives the number of finished runs that go on."""
     changed, schemas, longer, requeued = [], [], [], 0
-    for name, spec, runs in zip(draft.names, draft.specs, draft.runs, strict=True):
-        for run in runs:
-            changes = {key: spec[key] for key in editable_keys(spec) if spec[key] != run.spec[key]}
-            if "schemata" in changes:
-                schemas.append((run, run.spec["schemata"]))
-            if changes.keys() - {"schemata"}:
-                longer.append(run.pk)
-            if changes or run.arm != name:
-                was_finished, run.arm = run.status == Status.FINISHED, name
-                _change(run, changes)
-                changed.append(run)
-                requeued += was_finished and run.is_active
+    for run, name, changes in draft.differences():
+        if "schemata" in changes:
+            schemas.append((run, run.spec["schemata"]))
+        if changes.keys() - {"schemata"}:
+            longer.append(run.pk)
+        was_finished, run.arm = run.status == Status.FINISHED, name
+        _change(run, changes)
+        changed.append(run)
+        requeued += was_finished and run.is_active
     limits.admit(experiment.owner_id, requeued)
     save_each(changed, EDITED)
     replays.follow_changes(schemas)

@@ -7,25 +7,24 @@ from typing import Any
 from django.db import migrations
 from django.db.models import F
 
+from engine.errors import InputError
+
 
 def from_runs(apps: Any, schema_editor: Any) -> None:
     experiments = apps.get_model("experiments", "Experiment").objects
     experiments = experiments.using(schema_editor.connection.alias)
     experiments.filter(runs__is_baseline=True).update(baseline=True)
     for pk in list(experiments.values_list("pk", flat=True)):
-        _upgrade(experiments.get(pk=pk))
+        with suppress(InputError):  # its plug-in is gone
+            _upgrade(experiments.get(pk=pk))
 
 
 def _upgrade(experiment: Any) -> None:
-    from engine.spec import METHODS
+    from evoweb.experiments.arms import by_arm
     from evoweb.experiments.definitions import Definition
     from evoweb.experiments.upgrading import OldArm, as_it_stands
 
-    runs = list(experiment.runs.filter(is_baseline=False).order_by("id"))
-    if any(run.spec["method"] not in METHODS for run in runs):
-        return  # its plug-in is gone
-    count = sum(run.replicate == 0 for run in runs)
-    by_arm = [runs[place::count] for place in range(count)]
+    runs = by_arm(list(experiment.runs.filter(is_baseline=False).order_by("id")))
     before = Definition(experiment.spec, experiment.sweep, experiment.sample)
     arms = [
         OldArm(
@@ -34,14 +33,14 @@ def _upgrade(experiment: Any) -> None:
             [run.spec for run in own],
             max(run.step or 0 for run in own),
         )
-        for own in by_arm
+        for own in runs
     ]
     after, names = as_it_stands(before, arms)
     if after != before:
         experiment.spec, experiment.sweep = after.spec, after.sweep
         experiment.per_arm = after.per_arm
         experiment.save(update_fields=["spec", "sweep", "per_arm"])
-    for own, name in zip(by_arm, names, strict=True):
+    for own, name in zip(runs, names, strict=True):
         if name != own[0].arm:
             renamed = experiment.runs.filter(pk__in=[run.pk for run in own])
             renamed.update(arm=name, revision=F("revision") + 1)
@@ -50,7 +49,6 @@ def _upgrade(experiment: Any) -> None:
 def _planned(definition: Any, run: Any) -> dict[str, Any]:
     """The run's spec before any action changed it, as far as that can still be told."""
     from engine.data.table import Outline
-    from engine.errors import InputError
     from engine.spec import parse_spec
     from evoweb.experiments.definitions import editable_keys
 
