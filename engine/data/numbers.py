@@ -72,10 +72,6 @@ class NumberReader:
         dotted = (c for c, _ in self._read.values() if _has(c, ".") or _has(c, ","))
         return "comma" in marks and (separator == ";" or next(dotted, None) is not None)
 
-    def marks_used(self) -> set[str]:
-        """The decimal marks that the columns read so far are known to have."""
-        return {read.mark for _, read in self._read.values()} & {"point", "comma"}
-
     def record(self, names: list[str], layout: dict[str, object]) -> Reading:
         """How these columns of numbers have been read."""
         marks, any_text = {}, []

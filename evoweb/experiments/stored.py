@@ -85,10 +85,17 @@ class Generations(Mapping[int, Record]):
         return self.loaded[index]
 
 
+def _without_reading(record: Record) -> Record:
+    """How a table was read includes the words that stood among its numbers."""
+    inner = {key: _without_reading(record[key]) for key in ("encoding", "front") if key in record}
+    return {key: part for key, part in record.items() if key != "reading"} | inner
+
+
 def _without_rows(record: Record) -> Record:
     from engine.ensembles.report import without_cells  # the learners are slow to import
     from engine.tabular.rare_categories import masked_report
 
+    record = _without_reading(record)
     if "sketches" in record:
         return without_cells(record)
     record = masked_report(record) if record.get("rare") else record

@@ -8,6 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import engine
+from evoweb.audience import Audience, showing_to
 from evoweb.bundles.importing import import_bundle
 from evoweb.bundles.writing import bundle_file
 from evoweb.datasets.actions import upload
@@ -109,10 +110,12 @@ def test_a_bundle_carries_the_choice(api, owner, run, work):
 def test_a_link_follows_the_choice_and_hides_rare_categories(api, owner, client, work):
     experiment = actions.create(owner, SPEC, dataset=marked_table(owner, "cost"))
     work()
-    run, link = experiment.runs.get(), share(experiment).get_absolute_url().split("/experiments")[0]
+    run, link = experiment.runs.get(), f"/shared/{share(experiment).secret}"
     count = len(report_of(run)["front"]["genomes"])
     for number in {1, count - 1, count} - {report_of(run)["front"]["chosen"] + 1}:
         choose(api, run, number)
-        seen = client.get(f"{link.rstrip('/')}/api/runs/{run.pk}")
+        seen = client.get(f"{link}/api/runs/{run.pk}")
         assert seen.json()["summary"]["formula_number"] == number
         assert "zqrare" not in seen.text
+    with showing_to(Audience(is_owner=False, sees_rows=False)):
+        assert "reading" not in report_of(run)["front"]["encoding"]
