@@ -222,3 +222,12 @@ def test_a_table_stored_without_its_reading_gives_a_model_that_has_it(api, work)
     work()
     reply = send(api, f"/api/runs/{Run.objects.get().pk}/predict-file", b"metres\n50.500\n").json()
     assert reply["predictions"] == pytest.approx([50.5], abs=8)
+
+
+def test_submit_passes_on_the_answer_to_a_question(server, tmp_path, monkeypatch):
+    (tmp_path / "spec.json").write_text('{"method": "tree"}')
+    (tmp_path / "data.csv").write_bytes(b"x,y\n" + b"1.5,Yes\n2.5,yes\n3.5,no\n" * 4)
+    monkeypatch.setenv("EVOWEB_TOKEN", server.token)
+    words = ["submit", tmp_path / "spec.json", "--url", server.url, "--data", tmp_path / "data.csv"]
+    assert "'Yes' and 'yes'" in evoweb(*words).stderr
+    assert evoweb(*words, "--labels", "merge", "--types", "x=number").returncode == 0
