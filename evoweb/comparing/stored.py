@@ -10,6 +10,7 @@ from uuid import UUID
 
 from cachetools import LRUCache
 from django.db.models import Count, Q, Sum
+from django.db.models.functions import Length
 
 from engine.errors import InputError
 from evoweb import memory_budget
@@ -23,7 +24,6 @@ from evoweb.jobs.models import ACTIVE
 
 KINDS = ("experiment", "arm", "run")  # the keys of a query that choose what is compared
 MAX_RUNS = 50_000
-BYTES_A_RUN = 4000
 # A large batch under way is compared afresh less often.
 RUNS_PER_SECOND_OF_AGE, STEPS_PER_SECOND_OF_AGE = 500, 300_000
 
@@ -83,8 +83,6 @@ def compare(chosen: Chosen, measure: str = "") -> StoredComparison:
         known = _recent.get(key)
     if known and (known.state == state or _is_fresh_enough(known, totals)):
         return known
-    loaded = sum(count for _, count, _ in totals) if chosen.whole or chosen.arms else 0
-    memory_budget.reserve(BYTES_A_RUN * loaded)
     made = StoredComparison(chosen, measure, state)
     with _recent_lock:
         _recent[key] = made
@@ -112,8 +110,9 @@ def load_arms(chosen: Chosen) -> list[Arm]:
         elif row.pk in alone:
             arms[row.pk] = Arm(experiment, alone=True, runs=[row])
     by_id = {arm.id: arm for arm in arms.values()}
-    firsts = Run.objects.filter(pk__in=by_id).values_list("pk", "experiment", "spec", "dataset")
-    for pk, experiment_id, spec, table in firsts:
+    firsts = Run.objects.filter(pk__in=by_id)
+    memory_budget.require(firsts.aggregate(size=Sum(Length("spec"), default=0))["size"])
+    for pk, experiment_id, spec, table in firsts.values_list("pk", "experiment", "spec", "dataset"):
         by_id[pk].spec, by_id[pk].table = (
             spec,
             table or _table_of(by_id[pk], experiments[experiment_id]),

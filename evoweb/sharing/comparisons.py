@@ -1,11 +1,12 @@
 """Links to comparisons: making, listing and revoking them, on a page and through the API."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlencode
 from uuid import UUID
 
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -37,9 +38,9 @@ def share_comparison(request: HttpRequest, label: str) -> ComparisonLink:
         if _own_links(request).count() >= MAX_LINKS:
             raise InputError(f"You may have {MAX_LINKS} links to comparisons. Revoke one first.")
         link = ComparisonLink.objects.create(
-            owner_id=request.user.pk, label=label, query=urlencode(kept)
+            owner=cast(User, request.user), label=label, query=urlencode(kept)
         )
-        link.experiments.set(what.experiments)
+        link.experiments.set(what.experiments.values())
     return link
 
 

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode
 
 import numpy as np
@@ -124,6 +125,16 @@ def test_its_tables_links_comparisons_and_predictions_are_there(site, expected):
     for then in expected["models"].values():
         now = site.post(f"{then['run']}/predict", {"rows": expected["rows"]})
         assert now["predictions"] == predictions_of(then)
+
+
+def test_too_many_folds_for_the_groups_of_its_table_are_refused_at_once(site, expected):
+    table = expected["tables"][0]
+    columns = site.get(f"/api/datasets/{table['id']}")["columns"]
+    group = next(c["name"] for c in columns if c["role"] == "input" and c["distinct"] < 9)
+    spec = {"method": "tree", "validation": {"name": "cv", "group": group}}
+    with pytest.raises(HTTPError) as refusal:
+        site.post("/api/experiments", {"spec": spec, "dataset": table["id"]})
+    assert b"needs 10 values" in refusal.value.read()
 
 
 def test_its_paused_runs_go_on(site, expected, folder):
