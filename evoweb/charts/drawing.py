@@ -1,7 +1,11 @@
 """The traces, axes and layouts that figures are made of. Every label passes through `plain`."""
 
 import html
+import re
+import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -21,6 +25,7 @@ MAX_POINTS = 1200
 FEW_POINTS = 30
 MAX_BARS, BAR_HEIGHT = 15, 40
 MAX_LABEL = 40
+FEW_LABELS, LABEL_LINE = 6, 18  # so few on an axis have room for lines of so many letters
 
 
 def plain(text: object) -> str:
@@ -31,6 +36,34 @@ def plain(text: object) -> str:
 def shortened(text: object, limit: int = MAX_LABEL) -> str:
     whole = str(text)
     return whole if len(whole) <= limit else f"{whole[: limit - 1]}…"
+
+
+def shortened_apart(texts: Iterable[object], limit: int = MAX_LABEL) -> list[str]:
+    """Texts that differ still do: those that begin alike lose their middle, not their end."""
+    wholes = list(map(str, texts))
+    short = _without_shared_starts(list(dict.fromkeys(wholes)), limit)
+    counts = Counter(short.values())
+    for number, whole in enumerate(short, 1):
+        if counts[short[whole]] > 1:  # they differ in more places than there is room for
+            short[whole] = shortened(short[whole], limit - len(f" #{number}")) + f" #{number}"
+    return [short[whole] for whole in wholes]
+
+
+def _without_shared_starts(texts: list[str], limit: int) -> dict[str, str]:
+    short, alike = {text: shortened(text, limit) for text in texts}, defaultdict(list)
+    for text in texts:
+        if len(text) > limit >= 8:
+            alike[text[: limit * 2 // 3]].append(text)
+    for group in (group for group in alike.values() if len(group) > 1):
+        alike_letters = takewhile(lambda letters: len(set(letters)) == 1, zip(*group, strict=False))
+        shared = "".join(letters[0] for letters in alike_letters)
+        shared = re.sub(rf"[^\W_]{{1,{limit // 3}}}\Z", "", shared)  # whole words stay whole
+        rests = [text[len(shared) :] for text in group]
+        start = shared[: max(limit // 4, limit - 1 - max(map(len, rests)))].rstrip()
+        start = shared if start == shared.rstrip() else f"{start}…"
+        ends = _without_shared_starts(rests, limit - len(start))
+        short |= {text: start + ends[rest] for text, rest in zip(group, rests, strict=True)}
+    return short
 
 
 def thinned(values: np.ndarray, limit: int = MAX_POINTS) -> np.ndarray:
@@ -159,7 +192,12 @@ def labelled_axis(
     title: str, labels: Iterable[object], limit: int = 24, **more: Any
 ) -> dict[str, Any]:
     """For things drawn at 0, 1, 2..., so that equal or numeric labels keep their places."""
-    texts = [plain(shortened(label, limit)) for label in labels]
+    wholes = list(map(str, labels))
+    if len(wholes) <= FEW_LABELS and any(len(label) > limit for label in wholes):
+        in_lines = (textwrap.wrap(text, LABEL_LINE) for text in shortened_apart(wholes))
+        texts = ["<br>".join(map(plain, parts)) for parts in in_lines]
+    else:
+        texts = list(map(plain, shortened_apart(wholes, limit)))
     shown = np.arange(0, len(texts), -(-len(texts) // 26) or 1)
     ticks = {"tickvals": shown, "ticktext": [texts[index] for index in shown]}
     ticks["ticklabeloverflow"] = "allow"  # or a long last label is dropped
@@ -207,11 +245,10 @@ def shading(start: float, stop: float, label: str) -> dict[str, Any]:
 
 
 def mark(x: float, label: str, color: str = GREY, dash: str = "dot") -> dict[str, Any]:
-    """An upright line across the chart."""
+    """An upright line across the chart. The legend names it, clear of curves and edges."""
     place = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    text = {"text": label, "textposition": "end", "textangle": 0, "xanchor": "right"}
     look = {"color": color, "width": 1.2, "dash": dash}
-    return place | {"line": look, "label": text | {"yanchor": "top"}}
+    return place | {"line": look, "name": label[:1].upper() + label[1:], "showlegend": True}
 
 
 def pairs_data(label: str, value: str, pairs: dict[Any, float]) -> Data:

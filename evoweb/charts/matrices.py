@@ -47,10 +47,11 @@ def square(trace: Trace, x: dict[str, Any], y: dict[str, Any], note: str = "") -
     return figure([trace], x | look, y, note, meta={"square": True})
 
 
-def least_width(labels: Iterable[object], columns: int) -> int:
-    """In pixels, for numbered cells beside their rows' labels. A narrower page scrolls."""
-    longest = min(max(len(str(label)) for label in labels), MAX_ROW_LABEL)
-    return 130 + 6 * longest + 24 * min(columns, MAX_NUMBERED_COLUMNS)
+def least_width(rows: dict[str, Any], columns: int) -> int:
+    """In pixels, for numbered cells beside a labelled axis. A narrower page scrolls."""
+    labels = [label.split("<br>") for label in rows["ticktext"]]
+    longest = max(len(line) for lines in labels for line in lines)
+    return 130 + 6 * longest + 20 * max(map(len, labels)) * min(columns, MAX_NUMBERED_COLUMNS)
 
 
 def bits(matrix: np.ndarray, hover: str, **more: Any) -> Trace:

@@ -4,7 +4,7 @@ import re
 
 from engine.errors import InputError
 from engine.result import Result
-from evoweb.charts.drawing import shortened
+from evoweb.charts.drawing import shortened, shortened_apart
 
 MAX_WHOLE = 12
 _PLACED = re.compile(r"([01*]+)\s+at\s+(?:locus\s+)?(\d{1,9})", re.IGNORECASE)
@@ -16,7 +16,9 @@ def followed_schemas(result: Result) -> dict[str, str]:
     schemas = [name[len(prefix) : -1] for name in result.history if name.startswith(prefix)]
     labeller = getattr(result.settings, "schema_labels", None)
     in_words = labeller(result.report) if labeller else {}
-    return {schema: name_of(in_words.get(schema, schema)) for schema in schemas}
+    texts = [in_words.get(schema, schema) for schema in schemas]
+    named = zip(schemas, texts, shortened_apart(texts), strict=True)
+    return {schema: short if text.strip("01*") else name_of(text) for schema, text, short in named}
 
 
 def name_of(schema: str) -> str:

@@ -8,6 +8,8 @@ const CONFIG = {
 };
 
 const LONG_TEXT = 30; // characters, beyond which a cell of a table may wrap
+const LEGEND_ROOM = 50; // pixels. A chart grows by as much as its legend is taller.
+const LETTER_WIDTH = 6; // pixels, in a legend
 
 let template = null;
 const drawn = new WeakMap(); // plot element -> its figure
@@ -37,7 +39,7 @@ function themeTemplate() {
       margin: { l: 54, r: 12, t: 12, b: 42 },
       xaxis: { ...axis, zeroline: false, showline: true },
       yaxis: axis,
-      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", font: { color: colour("text") } },
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", maxheight: 2000, font: { color: colour("text") } },
       hoverlabel: { bgcolor: surface, bordercolor: colour("edge"), font: { color: colour("text") }, namelength: -1 },
       modebar: { orientation: "v", bgcolor: surface, color: colour("edge"), activecolor: colour("accent") },
     },
@@ -54,6 +56,7 @@ export async function drawFigure(plot, figure, view = "") {
   if (!first || first.type === "table") {
     Plotly.purge(plot);
     drawn.delete(plot);
+    plot.style.minWidth = "";
     for (const name of ["tabindex", "role", "aria-label"]) plot.removeAttribute(name);
     return plot.replaceChildren(...(first ? [asTable(first, meta)] : typeset(meta)));
   }
@@ -65,15 +68,37 @@ async function drawPlot(plot, figure, view) {
   const isNew = !drawn.has(plot);
   if (isNew) plot.replaceChildren();
   drawn.set(plot, { figure, view });
-  plot.style.height = meta.height ? `${meta.height}px` : "";
+  plot.style.setProperty("--height", meta.height ? `${meta.height}px` : "");
   plot.style.minWidth = meta.width ? `${meta.width}px` : "";
   template ??= themeTemplate();
   const layout = { ...structuredClone(figure.layout), template, uirevision: `view ${view}` };
   if (meta.ink) recolour(layout.images[0], meta.ink, getComputedStyle(plot).color);
-  await Plotly.react(plot, figure.data, layout, CONFIG);
+  await Plotly.react(plot, withNamesWrapped(figure.data, plot.clientWidth), layout, CONFIG);
   for (const button of plot.querySelectorAll(".modebar-btn")) button.tabIndex = -1; // see plot-keys.js
   if (isNew) equip(plot);
 }
+
+// Plotly cuts off a legend's entry that is wider than the chart.
+function withNamesWrapped(traces, width) {
+  const letters = Math.max(Math.floor((width - 110) / LETTER_WIDTH), 30);
+  const line = new RegExp(`(?=.{${letters + 1}})(.{1,${letters}}) `, "gy");
+  return traces.map((trace) => (trace.name?.length > letters ? { ...trace, name: trace.name.replace(line, "$1<br>") } : trace));
+}
+
+function makeRoomForLegend(plot) {
+  const { showlegend, legend } = plot._fullLayout;
+  const more = `${Math.max((showlegend && legend?._height) - LEGEND_ROOM, 0) || 0}px`;
+  if (more === (plot.style.getPropertyValue("--legend") || "0px") || !plot.offsetParent) return;
+  plot.style.setProperty("--legend", more);
+  Plotly.Plots.resize(plot);
+}
+
+// A picture that is wider than its frame says so: see .is-cut.
+const widths = new ResizeObserver((entries) => {
+  for (const frame of entries.map(({ target }) => target.closest(".frame"))) {
+    frame?.classList.toggle("is-cut", frame.firstElementChild.offsetWidth > frame.clientWidth + 1);
+  }
+});
 
 const metaOf = (plot) => drawn.get(plot)?.figure.layout.meta ?? {};
 
@@ -83,6 +108,9 @@ function equip(plot) {
   Object.assign(plot, { tabIndex: 0, role: "group", ariaLabel: `Chart: ${title}` });
   if (metaOf(plot).cursor) plot.append(Object.assign(document.createElement("div"), { className: "cursor", hidden: true }));
   plot.on("plotly_afterplot", () => moveCursor(plot, plot.cursorStep));
+  plot.on("plotly_afterplot", () => makeRoomForLegend(plot));
+  makeRoomForLegend(plot);
+  for (const box of [plot, plot.parentElement]) widths.observe(box);
   plot.on("plotly_relayout", () => announce("zoomed"));
   plot.on("plotly_click", ({ points: [{ x, pointNumber }] }) => {
     const { cursor, members, cells } = metaOf(plot);
@@ -128,6 +156,8 @@ function asTable({ header, cells }, { wraps, action }) {
     cell.textContent = unescaped(text);
     if (cells.align[column] === "right") cell.className = "number";
     else if (tag === "td") cell.className = text.length > LONG_TEXT ? "mono long" : "mono";
+    else if (text.length > LONG_TEXT) cell.className = "long";
+    if (tag === "td") cell.dataset.heading = unescaped(header.values[column]);
     return cell;
   };
   const head = table.createTHead().insertRow();
@@ -139,6 +169,7 @@ function asTable({ header, cells }, { wraps, action }) {
     if (action) row.insertCell().append(actionButton(action, action.values[index]));
     cells.values.forEach((values, column) => addCell(row, "td", values[index], column));
   });
+  table.classList.toggle("stacks", Boolean(wraps || action) && Boolean(body.querySelector(".long")));
   const scroller = Object.assign(document.createElement("div"), { className: "scroll", tabIndex: 0 });
   scroller.append(table);
   return scroller;

@@ -27,7 +27,7 @@ DIVERSITY = (
 def _over_generations(traces: list[d.Trace], scene: Scene, y: Any, note: str = "") -> Figure:
     """With a mark where the environment changes."""
     change = scene.result.spec["change_at"]
-    marks = [d.mark(change, "change", d.RED)] if change else []
+    marks = [d.mark(change, "The task changes", d.RED)] if change else []
     return d.over_steps(traces, scene.step_name, y, note, shapes=marks)
 
 

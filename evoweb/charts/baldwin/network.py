@@ -10,7 +10,8 @@ from evoweb.charts.chart import Chart, Data, Figure, Scene
 
 MAX_DRAWN_UNITS = 24  # in a layer
 WIDTHS = (0.6, 1.4, 2.6, 4.2)
-ROW_HEIGHT = 24
+ROW_HEIGHT, LETTER_WIDTH, LAYER_WIDTH = 24, 7.5, 200  # pixels
+MAX_NAME = 28
 
 
 class NetworkChart(Chart):
@@ -46,16 +47,20 @@ class NetworkDrawing(NetworkChart):
         y = np.array([(heights[at][source], heights[at + 1][sink]) for at, source, sink in links])
         x, drawn = network.layer[:, None] + np.arange(2), np.isfinite(y).all(axis=1)
         traces = [*_links(data, x, y, drawn), _readings(data, x, y, drawn)]
-        traces += [_units(at, network.layers[at], heights[at]) for at in range(3)]
+        names = [d.shortened_apart(layer, MAX_NAME) for layer in network.layers]
+        traces += [_units(at, names[at], heights[at]) for at in range(3)]
         note = f"{data['trainable'].sum():,} of {len(x):,} weights are trainable; "
         note += "each is drawn as it is at the end of the life."
         if not drawn.all():
             note += f" Only a layer's {MAX_DRAWN_UNITS} strongest units are shown; the CSV has all."
-        across = d.labelled_axis("Layer", ["Inputs", "Hidden", "Outputs"], range=[-0.55, 2.5])
+        left, right = (20 + LETTER_WIDTH * max(map(len, names[at])) for at in (0, 2))
+        room = [-left / LAYER_WIDTH, 2 + right / LAYER_WIDTH]
+        across = d.labelled_axis("Layer", ["Inputs", "Hidden", "Outputs"], range=room)
         down = d.axis("Units", visible=False, range=[1.02, -0.02])
         rows = min(max(map(len, network.layers)), MAX_DRAWN_UNITS)
-        meta = {"height": max(420, 110 + ROW_HEIGHT * rows), "width": 640}
-        return d.figure(traces, across, down, note, showlegend=True, meta=meta)
+        width = int(left + 2 * LAYER_WIDTH + right + 12)
+        meta = {"height": max(420, 110 + ROW_HEIGHT * rows), "width": width}
+        return d.figure(traces, across, down, note, showlegend=True, margin={"l": 0}, meta=meta)
 
 
 def _heights(network: Any, layer: int) -> np.ndarray:
@@ -106,7 +111,7 @@ def _units(layer: int, names: list[str], heights: np.ndarray) -> d.Trace:
         "mode": "markers+text",
         "x": np.full(len(shown), layer),
         "y": heights[shown],
-        "text": [d.plain(d.shortened(names[unit], 30)) for unit in shown],
+        "text": [d.plain(names[unit]) for unit in shown],
         "textposition": ["middle left", "top center", "middle right"][layer],
         "textfont": {"weight": 600},
         "marker": {"size": 13, "color": d.GREY, "opacity": 1},

@@ -55,4 +55,5 @@ class CodeDistances(CodeChart):
         least = int(np.nanmin(apart))
         note = f"Least distance: {least}. Wrong members always corrected: {max(least - 1, 0) // 2}."
         axis = d.labelled_axis("Class", classes)
-        return d.figure([trace], axis, axis | {"autorange": "reversed"}, note)
+        size = {"width": matrices.least_width(axis, len(classes))}
+        return d.figure([trace], axis, axis | {"autorange": "reversed"}, note, meta=size)

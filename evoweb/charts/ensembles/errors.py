@@ -111,7 +111,8 @@ class Confusion(EnsembleChart):
         labels, matrix = matrices.matrix_of(data)
         trace = matrices.counts(matrix, "Rows")
         x, y = d.labelled_axis("Predicted class", labels), d.labelled_axis("Actual class", labels)
-        return d.figure([trace], x, y | {"autorange": "reversed"}, f"{matrix.sum():,} test rows.")
+        note, size = f"{matrix.sum():,} test rows.", {"width": matrices.least_width(y, len(labels))}
+        return d.figure([trace], x, y | {"autorange": "reversed"}, note, meta=size)
 
 
 class Residuals(EnsembleChart):

@@ -89,9 +89,9 @@ def _branches(
 def _tree(data: Data, note: str) -> Figure:
     x, y = _places(data["parent"])
     shares = data["weight"] / max(data["weight"][0], 1e-300)
-    answers = [d.plain(d.shortened(edge, MAX_LABEL)) + "  " for edge in data["edge"]]
+    answers = [d.plain(edge) + "  " for edge in d.shortened_apart(data["edge"], MAX_LABEL)]
     sides = np.where(y > y[data["parent"]], "bottom left", "top left")  # clear of the question
-    labels = [" " + d.plain(d.shortened(label, MAX_LABEL)) for label in data["label"]]
+    labels = [" " + d.plain(label) for label in d.shortened_apart(data["label"], MAX_LABEL)]
     hover = [
         f"{d.plain(edge)}<br>{d.plain(label)}<br>{share:.1%} of the rows"
         for edge, label, share in zip(data["edge"], data["label"], shares, strict=True)

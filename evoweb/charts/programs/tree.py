@@ -25,7 +25,9 @@ def tree_data(labels: list[str], arities: list[int]) -> Data:
 
 def tree_figure(data: Data, note: str) -> Figure:
     parents = data["parent"]
-    labels = [d.shortened(label, 30) for label in data["label"]]
+    weights, dots, names = zip(*(label.rpartition("·") for label in data["label"]), strict=True)
+    parts = zip(weights, dots, d.shortened_apart(names, 24), strict=True)
+    labels = [d.shortened(weight, 12) + dot + name for weight, dot, name in parts]
     leaves = ~np.isin(data["node"], parents)
     widths = np.array([LETTER * len(label) + 14 for label in labels]) * leaves
     upright = widths.sum() <= WIDEST

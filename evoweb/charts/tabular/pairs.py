@@ -148,5 +148,5 @@ class JointTable(PoolChart):
         )
         found = information(candidates.outputs[places], candidates.target, candidates.available)
         note = f"Sufficiency {found.sufficiency:.3f}, necessity {found.necessity:.3f}."
-        size = {"height": 440, "width": matrices.least_width(labels, counts.shape[1])}
+        size = {"height": 440, "width": matrices.least_width(y, counts.shape[1])}
         return d.figure([trace], x, y, note, meta=size)
