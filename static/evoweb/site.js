@@ -61,6 +61,11 @@
     }
   });
 
+  // Browsers would read the "1.000" or "1,000" that is typed for a whole number as 1, by locale.
+  document.addEventListener("beforeinput", (event) => {
+    if (event.target.matches("[type=number]:not([step])") && /^[.,]$/.test(event.data)) event.preventDefault();
+  });
+
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
   });
