@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 from tests.site.test_browser import ALL_DRAWN, chart, start
 
-CLEAR_OF_THE_BUTTONS = """plot => plot.querySelector(".modebar-btn:last-child").getBoundingClientRect().bottom
+CLEAR_OF_THE_BUTTONS = """plot =>
+    plot.querySelector(".modebar-btn:last-child").getBoundingClientRect().bottom
     <= plot.querySelector(".main-svg").getBoundingClientRect().top + 1"""
 CUT_TEXTS = """plot => {
     const edge = plot.querySelector(".main-svg").getBoundingClientRect();
