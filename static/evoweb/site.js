@@ -51,6 +51,7 @@
     const cause = xhr.status ? `The site answered ${xhr.status}.` : "The site does not answer.";
     const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
     notice.dataset.failure = notice.textContent = `${cause} Please try again.`;
+    notice.style.margin = 0;
     elt.append(notice);
   });
 

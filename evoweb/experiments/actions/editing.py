@@ -19,7 +19,7 @@ from evoweb.experiments.baselines import baseline_arms
 from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
 from evoweb.experiments.deleting import remove_runs
 from evoweb.experiments.in_bulk import SpecChecker, save_each
-from evoweb.experiments.locks import acting_on, lock
+from evoweb.experiments.locks import acting_on
 from evoweb.experiments.models import Experiment, Run
 from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
 from evoweb.experiments.tables import require_tables
@@ -75,38 +75,45 @@ class Draft:
 
 def edit(experiment: Experiment, change: Callable[[Draft], Draft], key: str = "") -> None:
     """Of several calls with one `key`, only the first acts."""
-    checker, done = SpecChecker(), experiment.receipts.filter(key=key)
+    done = experiment.receipts.filter(key=key)
     if done.exists():
         return
-    # Checking many arms is slow, so it is done before the lock. The checker remembers its answers.
-    trial = change(_draft(experiment, checker))
-    if trial.definition == experiment.definition and not any(trial.differences()):
+    # Loading and checking many runs is slow, so it is done before the lock. Under the lock it is
+    # done again only for what has moved on meanwhile.
+    experiment.refresh_from_db(from_queryset=Experiment.objects.all())
+    require_tables(experiment)
+    stored = experiment.runs.filter(is_baseline=False).defer("versions")
+    runs, before, checker = list(stored), experiment.definition, SpecChecker()
+    draft = change(_draft(experiment, runs, checker))
+    if draft.definition == before and not any(draft.differences()):
         return
-    trial.check()
+    draft.check()
     with acting_on(experiment):
         if done.exists():
             return
-        lock(experiment.runs.all())
-        _store(experiment, change(_draft(experiment, checker)))
+        require_tables(experiment)
+        states = list(stored.select_for_update().values_list("pk", "status", "revision"))
+        moved = {pk for pk, *_ in set(states) - {(r.pk, r.status, r.revision) for r in runs}}
+        if moved or experiment.definition != before:
+            now = {run.pk: run for run in runs} | stored.in_bulk(moved)
+            draft = change(_draft(experiment, [now[pk] for pk, *_ in states], checker))
+            draft.check()
+        _store(experiment, draft)
         if key:
             experiment.receipts.create(key=key)
 
 
-def _draft(experiment: Experiment, checker: SpecChecker) -> Draft:
-    experiment.refresh_from_db(from_queryset=Experiment.objects.all())
-    require_tables(experiment)
-    runs = list(experiment.runs.filter(is_baseline=False).defer("versions"))
+def _draft(experiment: Experiment, runs: list[Run], checker: SpecChecker) -> Draft:
     arms = by_arm(runs)
     return Draft(experiment.definition, [own[0].arm for own in arms], arms, checker)
 
 
 def _store(experiment: Experiment, draft: Draft) -> None:
     definition, arms = draft.definition, list(zip(draft.names, draft.specs, strict=True))
-    draft.check()
     requeued = _update(experiment, draft)
     stored = sum(map(len, draft.runs))
-    planned = replicated(arms, range(definition.replicates))
-    new = [_as_run(experiment, run) for run in planned[stored:]]
+    planned = replicated(arms, range(stored // len(arms), definition.replicates))
+    new = [_as_run(experiment, run) for run in planned[stored % len(arms) :]]
     for place, run in enumerate(new, stored):
         run.dataset_id = draft.runs[place % len(arms)][0].dataset_id
     climbers = baseline_arms(arms) if definition.baseline else []
