@@ -6,12 +6,14 @@ Subtotals whose groups follow each other pool their bits.
 """
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
 
 ENOUGH_BITS = 12
+UNLIKELY = 0.01  # however well they are placed, one of the sums must be so unlikely by itself
 ODD = 0.4  # a row is odd if at most this share of rows is as unusual in its labels and blanks
 MOST_COLUMNS = 8  # those whose largest value stands out most
 MOST_LEADS = 3  # of those, the columns that suggest where the parts of a sum start
@@ -33,6 +35,8 @@ def find_sums(columns: list[np.ndarray], rarity: Rarity) -> np.ndarray:
             found = _one_level(columns, tried, is_sum, rarity)
             if len(tried) < len(columns[0]) and (np.diff(found) < 3 * ENDS).any():
                 found = _one_level(columns, np.arange(len(columns[0])), is_sum, rarity)
+            if not len(found):
+                found = _block_of_sums(columns[:MOST_LEADS], tried)
             if not 0 < len(found) < len(columns[0]) - 1:
                 break
             is_sum[np.flatnonzero(~is_sum)[found]] = True
@@ -41,7 +45,8 @@ def find_sums(columns: list[np.ndarray], rarity: Rarity) -> np.ndarray:
 
 
 def _peak(values: np.ndarray) -> float:
-    typical = np.abs(np.nan_to_num(values[:: 1 + len(values) // ENDS])).mean()
+    sample = np.abs(values[:: 1 + len(values) // ENDS])
+    typical = sample[sample > 0].sum() / np.count_nonzero(sample > 0)
     return np.nan_to_num(max(np.fmax.reduce(values), -np.fmin.reduce(values)) / typical)
 
 
@@ -64,6 +69,22 @@ def _one_level(
     flipped = [Sums(c[::-1], last - tried[::-1]) for c in columns]
     above = _sums_below(flipped, rare[::-1], by_sum[::-1])
     return below[1] if below[0] >= above[0] else last - above[1][::-1]
+
+
+def _block_of_sums(columns: list[np.ndarray], tried: np.ndarray) -> np.ndarray:
+    """Subtotals may be listed together at one end, where they add up to all the other rows."""
+    height, bits = len(columns[0]), defaultdict[int, list[float]](list)
+    for values in columns:
+        running = np.nancumsum(values)
+        last = int(np.abs(running - running[-1] / 2).argmin())
+        if 2 <= min(last + 1, height - last - 1) <= height / 4:
+            block = values[: last + 1] if last < height / 2 else values[last + 1 :]
+            off = abs(2 * running[last] - running[-1]) + Sums(values, tried).step
+            bits[last].append(np.log2(np.abs(block).min() / (2 * off)))
+    for last, own in bits.items():
+        if max(own) + 2 * (sum(each > 4 for each in own) - 1) > ENOUGH_BITS:
+            return np.arange(last + 1) if last < height / 2 else np.arange(last + 1, height)
+    return np.zeros(0, int)
 
 
 class Sums:
@@ -138,10 +159,10 @@ class Sums:
         return chance
 
     def share_alike(self, which: np.ndarray) -> np.ndarray:
-        """A common value is no surprise, however well it fits."""
+        """A common value is no surprise, however well it fits. But a total may be given twice."""
         size = np.abs(self.cells[which])
         equal = np.searchsorted(self.sizes, size, "right") - np.searchsorted(self.sizes, size)
-        return (equal - 1) / len(self.sizes)
+        return np.maximum(equal - 1 - (size == self.sizes[-1]), 0) / len(self.sizes)
 
 
 def _proposals(columns: list[Sums], odd: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
@@ -172,7 +193,10 @@ def _sums_below(
     which, start, stop = spans[:, (spans[1] < spans[2]) & np.diff(spans, prepend=-1).any(axis=0)]
     row, rare = tried[which], rarity[which]
     end = np.maximum(row, stop - 1)
-    odd, whole = rare <= ODD, (start == 0) & (end >= height - FOOT)
+    odd, whole = (
+        rare <= ODD,
+        (start <= (rarity[0] <= ODD)) & (end >= max(height - FOOT, height / 2)),
+    )
     chance, telling, differing = np.full(len(row), np.inf), 0, 0
     for column in columns:
         as_sum, as_mean = column.chances(which, start, stop)
@@ -180,7 +204,7 @@ def _sums_below(
         own = np.where(odd | (whole & (row == stop)), either, as_sum)
         own = np.where(own < 0.5, np.maximum(own * rare, column.share_alike(which)), own)
         chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
-        telling += own < 0.2
+        telling += (own < 0.2) | (whole & (as_sum <= 1) & (column.cells[which] > 1))
         differing += np.isinf(either) & ~np.isnan(column.cells[which])
     freedom = np.where(whole, height - end, np.maximum(stop - start, 1.5))
     freedom **= np.where(odd | whole, 0.6, 1)
@@ -189,12 +213,14 @@ def _sums_below(
     belongs = odd & (differing == 0) & (chance <= 1)  # no proof, but it goes with sums beside it
     bits[belongs] = np.maximum(bits[belongs], 1e-6)
     entry = ENOUGH_BITS + np.where(whole, 0, 6 + np.log2(height) * (start > 0))
-    entry -= 2 * np.clip(telling - 1, 0, 2) + odd
+    entry -= np.clip(3 * (telling - 1), 0, 4) + odd
     entry[odd & by_sum[which]] = ENOUGH_BITS / 3
     kept = np.flatnonzero(bits > -8)
     kept = kept[np.argsort(end[kept], kind="stable")]
     score, best = _best_run(start[kept], end[kept], bits[kept], entry[kept])
     spans = kept[best]
+    if not ((chance < UNLIKELY) | by_sum[which])[spans].any():
+        return 0.0, row[:0]
     found, totals = row[spans], stop[spans][(whole & (row >= stop))[spans]]
     if len(totals):  # the odd rows around a total are its count, maximum and so on
         beside = (tried >= totals[0]) & (rarity <= min(ODD, FOOT / len(tried)))

@@ -205,6 +205,8 @@ class Head:
         if index + 1 >= len(self.rows):
             return False
         found, row = self.evidence(index), self.rows[index]
+        if len(row) > 1 and set(row) == {"-"}:  # none of the columns has a unit
+            return True
         if found.numbers or found.familiar or not found.words:
             return False
         unlabelled = not any(row[column] for column in self.labels)

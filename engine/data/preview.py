@@ -1,5 +1,6 @@
 """A table at a glance: each column's distribution, gaps and information about the target."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from engine.analysis.binning import rank_bins
 from engine.analysis.information import information
 from engine.data.table import Table
+from engine.wording import readable
 
 SAMPLE_CELLS = 2_000_000
 BARS = 16
@@ -83,7 +85,7 @@ def _numbers(column: pd.Series) -> dict[str, Any]:
         steps = np.linspace(0, 1, BARS + 1)
         edges = np.maximum.accumulate(low * (1 - steps) + high * steps)  # high - low may overflow
         starts = np.append(0, np.searchsorted(values, edges[1:-1]))
-        labels = [f"{edges[bar]:.4g} to {edges[bar + 1]:.4g}" for bar in range(BARS)]
+        labels = [f"{readable(start, 4)} to {readable(end, 4)}" for start, end in pairwise(edges)]
     counts = np.diff(starts, append=len(values)).tolist()
     bars = [{"label": label, "count": count} for label, count in zip(labels, counts, strict=True)]
     median = float(values[len(values) // 2] / 2 + values[(len(values) - 1) // 2] / 2)
@@ -93,4 +95,4 @@ def _numbers(column: pd.Series) -> dict[str, Any]:
 def _shown(cell: Any) -> str:
     if pd.isna(cell):
         return ""
-    return f"{cell:.10g}" if isinstance(cell, float) else str(cell)[:80]
+    return readable(cell, 10) if isinstance(cell, float) else str(cell)[:80]

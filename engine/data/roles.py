@@ -90,6 +90,9 @@ def _are_days(words: str, values: np.ndarray) -> bool:
     low, high = values.min(), values.max()
     if 19e6 < low <= high < 21e6:
         return bool(pd.to_datetime(values[:SAMPLE], format="%Y%m%d", errors="coerce").notna().all())
+    recent = 40_000 < low < high < min(49_000, low + 4000) and len(values) >= 10
+    if recent and not (values % 1).any() and (np.diff(values) >= 0).all():
+        return True
     is_day = "date" in words.split() and 20_000 < low <= high < 70_000
     return is_day or ("timestamp" in words and low > 1e8)
 

@@ -1,5 +1,6 @@
 """Leaving out the rows that sum up others, and those that the user names."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.data.arithmetic import find_sums
-from engine.data.cells import Cells
+from engine.data.cells import Cells, flags
 from engine.data.numbers import NumberReader
 from engine.data.options import Ambiguous, RowChoices, chosen_rows
 
@@ -21,6 +22,7 @@ def leave_out_sums(cells: Cells, numbers: NumberReader, choices: RowChoices) -> 
     if amounts and len(cells.lines) > 2:
         rarity = partial(_rarity, cells, amounts)
         is_sum = find_sums(list(amounts.values()), rarity)
+        is_sum |= _labelled_alike(cells, amounts, is_sum)
         decided = is_sum | chosen_rows(cells.lines, choices, "skip")
         _ask_about_false_totals(cells, amounts, np.flatnonzero(~decided), choices)
         cells.leave_out(is_sum & ~chosen_rows(cells.lines, choices, "keep"), SUM)
@@ -46,8 +48,8 @@ def _has_comma(column: pa.ChunkedArray) -> bool:
 
 
 def _rarity(cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-    """A cell is blank, a number, a label that recurs or one that does not. Rows are ranked by the
-    cell whose kind is rarest in its column."""
+    """A cell is blank, a number, or a label that comes once, twice or often. Rows are ranked by
+    the cell whose kind is rarest in its column."""
     rarest = np.full(len(rows), len(rows))
     for name, column in cells.columns.items():
         if name in amounts:
@@ -55,12 +57,23 @@ def _rarity(cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray) -> n
         else:
             labels = column.take(rows).cast(pa.string()).fill_null("").combine_chunks()
             codes = labels.dictionary_encode().indices.to_numpy()
-            kinds = np.where(
-                pc.binary_length(labels).to_numpy(), 1 + (np.bincount(codes)[codes] > 1), 0
+            kinds = np.minimum(np.bincount(codes)[codes], 3) * (
+                pc.binary_length(labels).to_numpy() > 0
             )
         rarest = np.minimum(rarest, np.bincount(kinds)[kinds])
     share = np.cumsum(np.bincount(rarest))[rarest] / len(rows)
     return np.where(rarest < len(rows) / 2, share, 1)
+
+
+def _labelled_alike(cells: Cells, amounts: dict[str, np.ndarray], is_sum: np.ndarray) -> np.ndarray:
+    """A subtotal that does not add up still shares its label with those that do."""
+    alike = np.zeros_like(is_sum)
+    for name in cells.columns.keys() - amounts.keys() if is_sum.sum() >= 3 else ():
+        labels = cells.columns[name]
+        label, count = Counter(labels.filter(is_sum).to_pylist()).most_common(1)[0]
+        if label and (same := flags(pc.equal(labels, label))).sum() <= count * 4 / 3:
+            alike |= same
+    return alike
 
 
 def _ask_about_false_totals(

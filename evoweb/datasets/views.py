@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from engine.data import limits
 from engine.errors import InputError
+from engine.wording import readable
 from evoweb.access import owned
 from evoweb.datasets import actions
 from evoweb.datasets.forms import OptionsForm, ReadingForm, UploadForm
@@ -125,7 +126,7 @@ def _show(form: Form, error: InputError, otherwise: str | None = None) -> None:
 
 def _for_display(column: dict[str, Any], form: Form, index: int) -> dict[str, Any]:
     field = f"type_{index}"
-    extent = [f"{column[key]:.6g}" for key in ("minimum", "median", "maximum") if key in column]
+    extent = [readable(column[key]) for key in ("minimum", "median", "maximum") if key in column]
     return column | {
         "field": form[field] if field in form.fields else None,
         "tallest": max((bar["count"] for bar in column["bars"]), default=0),

@@ -61,6 +61,7 @@ ARRANGEMENTS = {
         *with_subtotals(f[18:19], word),
         *with_subtotals(f[19:], word),
     ],
+    "listed together": lambda f, word: [f, *(summary(p, word) for _, p in f.groupby("fruit"))],
     "and a grand total": lambda f, word: [*with_subtotals(f, word), summary(f, word)],
     "above their groups": lambda f, word: [
         part[::-1] for part in [*with_subtotals(f[::-1], word), summary(f, word)][::-1]
@@ -82,6 +83,23 @@ def test_rows_of_sums_are_known_by_their_arithmetic(arrange, label):
     table = read(pd.concat(arrange(sales(), label))[list(sales())])
     assert table.frame.to_dict("list") == sales().to_dict("list")
     assert "a sum or an average" in table.notices[0]
+
+
+def test_a_total_that_is_given_twice_is_found_twice():
+    total = summary(sales(), "Totaal")
+    for parts in [total, sales(), total], [sales(), total, total]:
+        assert len(read(pd.concat(parts)[list(sales())]).frame) == 36
+
+
+def test_a_subtotal_that_is_wrong_goes_with_those_of_its_label():
+    frame = pd.concat(with_subtotals(sales(), "Zwischensumme"), ignore_index=True)
+    frame.loc[15, NUMBERS] += 7
+    assert len(read(frame).frame) == 36
+
+
+def test_three_rows_and_their_total_are_enough():
+    text = b"item,count,amount\na,3,120\nb,5,340\nc,2,75\nall,10,535\n"
+    assert len(engine.read_table(text).frame) == 3
 
 
 def test_sums_of_numbers_that_were_rounded_afterwards_are_found():
@@ -279,3 +297,31 @@ def test_a_last_column_of_too_many_labels_is_asked_about():
     with pytest.raises(Ambiguous, match="1,100 labels") as asked:
         read(frame.assign(town=[f"town {n % 1100}" for n in range(4000)]))
     assert list(asked.value.question["choices"]) == ["y", "x"]
+
+
+def model_of(frame, **options):
+    return engine.run({"method": "tree", "seed": 1}, engine.read_table(frame, **options)).model
+
+
+def test_totals_and_footnotes_are_not_predicted():
+    model = model_of(sales())
+    rows = pd.concat([*with_subtotals(sales(), ""), summary(sales(), "Итого")]).drop(
+        columns="value"
+    )
+    text = rows.to_csv(index=False) + ",,\nSource: our own books\n"
+    np.testing.assert_array_equal(model.predict(text.encode()), model.predict(sales()))
+
+
+@pytest.mark.parametrize("target", ["column 1", "column 5"])
+def test_a_file_without_a_header_is_refused_if_its_columns_have_shifted(target):
+    def bare(frame):
+        return frame.to_csv(index=False, header=False).encode()
+
+    frame = pd.DataFrame(np.random.default_rng(0).normal([9, 50, 3, 20, 0], 2, (60, 5)).round(2))
+    model = model_of(bare(frame), target=target, types={"column 5": "ignore"})
+    for shifted in frame.drop(columns=0), frame.drop(columns=2), frame[[1, *frame]]:
+        for rows in shifted, shifted[:1]:
+            with pytest.raises(engine.InputError, match="columns go by position"):
+                model.predict(bare(rows))
+    for in_place in frame.drop(columns=4), frame[[*frame, 1]]:
+        np.testing.assert_array_equal(model.predict(bare(in_place)), model.predict(bare(frame)))
