@@ -150,12 +150,14 @@ class Sums:
         next_size = self.sizes[np.maximum(smaller - 1, 0)]  # beyond it, a tail as heavy as 1 / x
         as_large = (len(self.sizes) - smaller - 1 + next_size / size) / len(self.sizes)
         chance = np.fmin(as_large * (precision + 2 * off) / size, 1)
+        chance[size <= 2 * precision] = 1
         for echo in self.values[start], last, 2 * next_size:  # a copy; the largest of 1, 2, 4, 8
             chance[np.abs(echo - cell) <= off + self.step / 2] = 1
+        leads = size < 3 * np.where(np.isnan(last), self.values[stop - 2], last)
         for back in 1, 2, 3:  # in a steady growth, such as 3, 5, 8, 13, every row is such a sum
             later, earlier = self.values.take([stop - back, stop - back - 1], mode="clip")
             unsteady = np.abs(last * later / earlier - cell) > 0.03 * size
-            chance[(stop > back) & ~unsteady & (size < 3 * last)] = 1
+            chance[(stop > back) & ~unsteady & leads] = 1
         return chance
 
     def share_alike(self, which: np.ndarray) -> np.ndarray:
@@ -201,7 +203,7 @@ def _sums_below(
     for column in columns:
         as_sum, as_mean = column.chances(which, start, stop)
         either = np.minimum(as_sum, as_mean)
-        own = np.where(odd | (whole & (row == stop)), either, as_sum)
+        own = np.where(odd | (whole & (row == stop) & (row >= height - 2)), either, as_sum)
         own = np.where(own < 0.5, np.maximum(own * rare, column.share_alike(which)), own)
         chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
         telling += (own < 0.2) | (whole & (as_sum <= 1) & (column.cells[which] > 1))
