@@ -16,7 +16,7 @@ from evoweb.datasets.models import Dataset
 from evoweb.experiments import deleting
 from evoweb.experiments.models import Experiment
 from evoweb.jobs.models import Allowance
-from evoweb.sharing.models import Link
+from evoweb.sharing.models import ComparisonLink, Link
 
 admin.site.unregister([User, Group])
 
@@ -99,4 +99,7 @@ admin.site.register(
     list_display=["experiment", "in_gallery", "with_table", "created"],
     list_filter=["in_gallery"],
     search_fields=["experiment__name", "experiment__owner__username"],
+)
+admin.site.register(
+    ComparisonLink, Revocable, list_display=["owner", "created"], search_fields=["owner__username"]
 )

@@ -266,5 +266,6 @@ def ranking(data: Data, x: dict[str, Any], y: str, note: str = "") -> Figure:
     hover = {"hovertext": [plain(label) for label in labels[top]], "hoverinfo": "text+x"}
     trace = bars(values[top], np.arange(len(top)), "", BLUE, orientation="h", **hover)
     down = labelled_axis(y, labels[top], autorange="reversed")
-    few = {"height": 70 + BAR_HEIGHT * len(top)} if len(top) <= 5 else {}
+    bar_height = BAR_HEIGHT + 14 * any("<br>" in label for label in down["ticktext"])
+    few = {"height": 70 + bar_height * len(top)} if len(top) <= FEW_LABELS else {}
     return figure([trace], x, down, note.strip(), meta=few)
