@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Q
 
-from engine.records import Record, unpack
+from engine.records import Record, unpack, unpacked_bytes
 from engine.runner import History
+from evoweb import memory_budget
 from evoweb.audience import audience
 from evoweb.bundles.models import Original
 from evoweb.experiments.history import read_history
@@ -74,7 +75,8 @@ def _compare_some(due: Any) -> None:
 
 def _difference(original: Original) -> str:
     """The first one, in words. The run may have gone further since, or dropped a schema."""
-    recorded, (history, _) = unpack(original.history or b""), read_history(original.run)
+    memory_budget.require(unpacked_bytes(packed := original.history or b""))
+    recorded, (history, _) = unpack(packed), read_history(original.run)
     run = original.run
     return _in_history(recorded, history, run.spec) or _in_summary(original.summary, run)
 

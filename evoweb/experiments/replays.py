@@ -16,6 +16,7 @@ from evoweb.experiments.tables import table_of
 from evoweb.jobs import background
 from evoweb.jobs.models import ACTIVE, Job, Status
 from evoweb.jobs.wakeups import wake_workers
+from evoweb.storage.fields import read_one
 
 CACHED_REPLAYS = 100  # for each run
 CACHED_REPLAY_BYTES = 32 * 2**20
@@ -79,8 +80,8 @@ def _digest(schema: str) -> str:
 
 def replay_generation(job: Job, index: int) -> None:
     run = job.run
-    earlier = run.populations.filter(index__lt=index).order_by("-index").first()
-    record, _ = _replay(run, earlier and earlier.data, index)
+    earlier = run.populations.filter(index__lt=index).order_by("-index")
+    record, _ = _replay(run, read_one(earlier, "data"), index)
     data = pack(record)
     room = max(2, min(CACHED_REPLAYS, CACHED_REPLAY_BYTES // len(data)))
     with background.committing(job):

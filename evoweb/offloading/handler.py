@@ -102,15 +102,19 @@ def _reader(request: WSGIRequest, party: object, key: Any) -> Reader:
     spool = reader.spool
     if is_first:
         environ = {name: text for name, text in request.environ.items() if isinstance(text, str)}
-        charge = partial(visitors.charge, request) if link_of(request) else float
-        work = party, environ, _body(request), spool, charge
-        threading.Thread(target=pool.compute, args=work, daemon=True).start()
+        task = pool.Task(party, environ, _body(request), partial(_charge, request))
+        threading.Thread(target=pool.compute, args=(task, spool), daemon=True).start()
     with suppress(Abandoned):  # the others left just as this one joined them
         spool.wait(lambda: spool.head)
         if is_first or (spool.head and equal.is_for_all(spool.head)):
             return reader
     reader.close()
     return _reader(request, party, None)
+
+
+def _charge(request: WSGIRequest, seconds: float) -> None:
+    if link_of(request):
+        visitors.charge(request, seconds)
 
 
 def _body(request: WSGIRequest) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import NamedTuple
 
 from engine.errors import InputError
 from evoweb.jobs.children import start_function
@@ -30,6 +30,13 @@ class Busy(InputError):
 
     def __init__(self) -> None:
         super().__init__("The site is busy with large requests. Send this one again in a minute.")
+
+
+class Task(NamedTuple):
+    party: object  # whose share of the children it takes
+    environ: dict[str, str]
+    body: Iterable[bytes]
+    charge: Callable[[float], object]  # hears its processor time
 
 
 class Places:
@@ -83,17 +90,11 @@ _idle: list[Child] = []
 _lock = threading.Lock()
 
 
-def compute(
-    party: object,
-    environ: dict[str, Any],
-    body: Iterable[bytes],
-    spool: Spool,
-    charge: Callable[[float], object],
-) -> None:
-    """Have a child answer a request, into `spool`. `charge` hears its processor time."""
+def compute(task: Task, spool: Spool) -> None:
+    """Have a child answer a request, into `spool`."""
     try:
-        with _working.taken(party, PATIENCE_SECONDS):
-            _exchange(_idle_or_new(), environ, body, spool, charge)
+        with _working.taken(task.party, PATIENCE_SECONDS):
+            _exchange(_idle_or_new(), task, spool)
     except (Busy, Abandoned) as error:
         spool.end(error)
     except TimeoutError:
@@ -106,15 +107,9 @@ def compute(
         spool.end()
 
 
-def _exchange(
-    helper: Child,
-    environ: dict[str, Any],
-    body: Iterable[bytes],
-    spool: Spool,
-    charge: Callable[[float], object],
-) -> None:
+def _exchange(helper: Child, task: Task, spool: Spool) -> None:
     try:
-        child.send(helper.channel, environ, body)
+        child.send(helper.channel, task.environ, task.body)
         spool.begin(Head(*json.loads(helper.receive())))
         for piece in iter(helper.receive, b""):
             spool.append(piece)
@@ -122,7 +117,7 @@ def _exchange(
     except BaseException:
         helper.stop()
         raise
-    charge(seconds)
+    task.charge(seconds)
     helper.idle_timer = threading.Timer(IDLE_SECONDS, _retire, [helper])
     helper.idle_timer.daemon = True
     with _lock:

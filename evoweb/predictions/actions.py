@@ -10,7 +10,6 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache, cached
-from django.core.files import File
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http.response import HttpResponseBase
@@ -68,7 +67,7 @@ def predict(run: Run, source: Any, options: dict[str, Any], formula: int | None 
     from evoweb.predictions.scoring import score
 
     model = model_of(run, formula)
-    scored = score(model, file_bytes(source) if isinstance(source, File) else source, options)
+    scored = score(model, source if isinstance(source, list) else file_bytes(source), options)
     memory_budget.reserve(BYTES_A_PROBABILITY * len(scored.rows) * len(scored.classes))
     return scored
 

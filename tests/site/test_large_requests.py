@@ -1,6 +1,7 @@
 """Requests that child processes answer. With a budget of one byte, small results count as large."""
 
 import gzip
+import io
 import json
 import os
 import re
@@ -16,8 +17,11 @@ import psutil
 import pytest
 import urllib3
 from django.conf import settings
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.handlers.wsgi import WSGIRequest
 from django.db import connection
-from django.test import Client
+from django.http import HttpResponse
+from django.test import Client, RequestFactory
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +34,7 @@ from evoweb.experiments import actions, history, stored
 from evoweb.experiments.models import Experiment
 from evoweb.memory_budget import OverBudget, within_budget
 from evoweb.offloading import pool, spool
+from evoweb.offloading.handler import OffloadingHandler
 from evoweb.offloading.spool import Abandoned, Spool
 from evoweb.sharing.actions import share
 from tests.histories import assert_same_history
@@ -269,3 +274,36 @@ def test_the_copies_of_a_long_spec_count_before_they_are_loaded(owner, monkeypat
         assert len(Experiment.objects.get(pk=few.pk).runs.all()) == 2
         with pytest.raises(OverBudget):
             Experiment.objects.get(pk=many.pk)
+
+
+def through_the_handler(request):
+    environ = request.environ | {"wsgi.input": io.BytesIO(request.body)}
+    return OffloadingHandler().get_response(WSGIRequest(environ))
+
+
+def test_past_the_limit_large_requests_are_told_to_come_back(owner, work, monkeypatch):
+    monkeypatch.setattr(pool, "admitted", pool.Places(0, 0))
+    experiment = actions.create(owner, SMALL)
+    work()
+    api = RequestFactory(headers={"Authorization": f"Bearer {ApiToken.issue(owner)}"})
+    plain = marked_file().read()
+    for content, status in [(gzip.compress(plain), 429), (plain, 201)]:
+        upload = api.post("/api/datasets", {"file": SimpleUploadedFile("t", content)})
+        assert through_the_handler(upload).status_code == status
+    monkeypatch.setattr(memory_budget, "REQUEST_BYTES", 20_000)
+    run = f"/api/runs/{only_run(experiment).pk}"
+    reply = through_the_handler(api.get(f"{run}/history"))
+    assert (reply.status_code, reply["Retry-After"]) == (429, "20")
+    assert through_the_handler(api.get(run)).status_code == 200
+
+
+def test_a_request_that_has_made_its_change_is_not_started_again(transactional_db, monkeypatch):
+    def view(request):
+        Upload.objects.create(content=b"once")
+        memory_budget.reserve(2**40)
+        return HttpResponse(status=201)
+
+    handler = OffloadingHandler()
+    monkeypatch.setattr(handler, "_middleware_chain", view)
+    assert handler.get_response(RequestFactory().post("/")).status_code == 201
+    assert Upload.objects.count() == 1

@@ -1,6 +1,7 @@
 """Values that are stored in parts. Here a part is small, so that ordinary results need many."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -188,3 +189,19 @@ def test_parts_work_on_postgresql_and_through_a_backup(postgres, tmp_path):
     for place in [{"DATABASE_URL": postgres.new_database()}, {"EVOWEB_HOME": str(tmp_path / "a")}]:
         command = [sys.executable, "-c", THERE_AND_BACK, tmp_path / "backup"]
         subprocess.run(command, cwd=Path(__file__).parents[2], env=os.environ | place, check=True)
+
+
+@pytest.mark.parametrize("part_bytes", [PART, 2**20])
+def test_parts_fit_a_database_s_limit_and_its_refusal_is_named(
+    owner, work, monkeypatch, part_bytes
+):
+    monkeypatch.setattr(fields, "PART_BYTES", part_bytes)
+    experiment = actions.create(owner, GA | {"population": 3000, "generations": 1})
+    before = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 10_000)
+    try:
+        work()
+    finally:
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, before)
+    run = experiment.runs.get()
+    refused = ("failed", "The database refused to store or read it: string or blob too big")
+    assert (run.status, run.error) == (("finished", "") if part_bytes == PART else refused)
