@@ -97,6 +97,7 @@ REQUESTS = [
     "GET /experiments/{id}/?run={run}",
     "GET /experiments/{id}/share",
     "GET /experiments/{id}/bundle.zip",
+    "GET /experiments/{id}/report.html",
     "GET /runs/{run}/figures?chart=fitness",
     "GET /compare?experiment={id}",
     "GET /shared/{secret}/experiments/{id}/",

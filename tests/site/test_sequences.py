@@ -39,6 +39,7 @@ GA = {
 ENDLESS = GA | {"target_fitness": None}
 GP = {"method": "gp", "problem": {"name": "multiplexer", "address_bits": 1}, "population": 8}
 BAGS = {"method": "bagging", "members": 3}
+TINY = {"population": 8, "generations": 2}
 STARTS = [
     {"spec": ENDLESS},
     {"spec": GA | {"target_fitness": 9}, "sweep": {"elites": [0, 2]}, "replicates": 2},
@@ -56,6 +57,10 @@ STARTS = [
     {"spec": {"method": "gabil", "population": 8, "generations": 3}, "dataset": True},
     {"spec": BAGS, "sweep": {"members": [2, 3]}, "dataset": True},
     {"spec": BAGS, "sweep": {"method": ["bagging", "adaboost"]}, "dataset": True},
+    {"spec": BAGS | {"prune": True, "validation": {"name": "cv", "folds": 2}}, "dataset": True},
+    {"spec": {"method": "ecoc", "members": 3, "learner": "stump", "problem": "iris"}},
+    {"spec": TINY | {"method": "baldwin", "problem": "hinton_nowlan"}},
+    {"spec": TINY | {"method": "gp", "validation": {"name": "cv", "folds": 2}}, "dataset": True},
 ]
 SCHEMAS = ["1" + "*" * 11, "*01" + "*" * 9, "1" + "*" * 7, "a0", "(if a0 * *)", "ward"]
 DEFINITION = ["spec", "sweep", "sample", "replicates", "baseline", "per_arm", "dataset"]
