@@ -88,6 +88,11 @@ class Spec(Settings):
         """A schema as the spec and the history's columns write it."""
         return "".join(typed.split())
 
+    @staticmethod
+    def was_cut_short(filled: dict[str, Any], summary: dict[str, Any]) -> bool:
+        """Whether a stopping rule ended a step midway. A run without the rule would differ."""
+        return False
+
     def unused_keys(self) -> set[str]:
         """Those that do nothing with this problem. The form leaves them out."""
         return set()

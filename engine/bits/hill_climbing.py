@@ -40,6 +40,10 @@ class HillClimbing(BitSearch):
     def defaults_for(cls, problem: BitProblem) -> dict[str, Any]:
         return {"generations": problem.preset().get("generations", 100)}
 
+    @staticmethod
+    def was_cut_short(filled: dict[str, Any], summary: dict[str, Any]) -> bool:
+        return summary["evaluations"] < 1 + summary["generation"] * filled["tries"]
+
     def estimate_seconds(self, table: Outline | None) -> float:
         tries = min(self.generations * self.tries, self.max_evaluations or math.inf)
         each = 1e-7 + 8e-10 * self.problem.steps_per_string

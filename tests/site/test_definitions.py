@@ -71,6 +71,20 @@ def test_arms_of_unequal_cost_keep_one_budget_of_evaluations(owner, work):
     assert [run.summary["evaluations"] for run in experiment.runs.all()] == [160, 160]
 
 
+@pytest.mark.parametrize("rule", [{"target_fitness": 12}, {"max_evaluations": 14}])
+def test_a_climb_that_a_rule_ended_within_a_generation_is_extended_as_if_it_had_not(
+    owner, work, rule
+):
+    spec = {"method": "hill_climbing", "problem": TINY["problem"], "tries": 9, "seed": 1}
+    experiment = actions.create(owner, spec | rule)
+    work()
+    ended = stored.result(only_run(experiment))
+    assert (ended.history["evaluations"][-1] - 1) % 9
+    actions.extend(experiment, 2), work()
+    length = {"generations": ended.summary["generation"] + 2}
+    assert_as_undisturbed(only_run(experiment), spec | length | dict.fromkeys(rule))
+
+
 def test_a_swept_budget_is_never_lifted(owner, work):
     experiment = actions.create(owner, TINY, sweep={"max_evaluations": [10, 20]})
     work()

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -265,6 +265,7 @@ def test_an_experiment_and_its_copies_equal_a_fresh_one_after_any_actions(
         settings=settings(
             max_examples=pytestconfig.getoption("--sequences"),
             stateful_step_count=12,
+            phases=[Phase.generate],  # a sequence is short, and shrinking it takes minutes
             suppress_health_check=list(HealthCheck),
         ),
     )

@@ -11,20 +11,34 @@ from typing import Any
 
 from django.db.models import F
 
+from engine.spec import METHODS
 from evoweb.bundles.models import Original
 from evoweb.experiments import replays
 from evoweb.experiments.actions.controlling import ask_for_turn
 from evoweb.experiments.arms import Values, by_arm, check_count
 from evoweb.experiments.baselines import baseline_arms
-from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
+from evoweb.experiments.definitions import (
+    STOPPING_RULES,
+    Definition,
+    Keys,
+    editable_keys,
+    length_key,
+)
 from evoweb.experiments.deleting import remove_runs
 from evoweb.experiments.in_bulk import SpecChecker, save_each
 from evoweb.experiments.locks import acting_on
-from evoweb.experiments.models import Experiment, Run
+from evoweb.experiments.models import (
+    Checkpoint,
+    Ensemble,
+    Experiment,
+    HistoryChunk,
+    Population,
+    Run,
+)
 from evoweb.experiments.sweeps import PlannedRun, check_size, replicated
 from evoweb.experiments.tables import require_tables
 from evoweb.jobs import limits
-from evoweb.jobs.models import Status
+from evoweb.jobs.models import Job, Status
 
 EDITED = ["arm", "spec", "status", "attempts", "summary", "progress", "revision", "ending"]
 
@@ -134,12 +148,15 @@ def _as_run(experiment: Experiment, planned: PlannedRun) -> Run:
 
 def _update(experiment: Experiment, draft: Draft) -> int:
     """Gives the number of finished runs that go on."""
-    changed, schemas, longer, requeued = [], [], [], 0
+    changed, schemas, longer, afresh, requeued = [], [], [], [], 0
     for run, name, changes in draft.differences():
         if "schemata" in changes:
             schemas.append((run, run.spec["schemata"]))
         if changes.keys() - {"schemata"}:
             longer.append(run.pk)
+        has_new_rule = run.step is not None and not changes.keys().isdisjoint(STOPPING_RULES)
+        if has_new_rule and METHODS[run.spec["method"]].was_cut_short(run.spec, run.summary):
+            afresh.append(run.pk)
         was_finished, run.arm = run.status == Status.FINISHED, name
         _change(run, changes)
         changed.append(run)
@@ -148,8 +165,10 @@ def _update(experiment: Experiment, draft: Draft) -> int:
     save_each(changed, EDITED)
     replays.follow_changes(schemas)
     # An imported run that now ends elsewhere can be compared with its bundle only step by step.
-    for start in range(0, len(longer), 500):
-        Original.objects.filter(run__in=longer[start : start + 500]).update(summary={})
+    for pks in _batches(longer):
+        Original.objects.filter(run__in=pks).update(summary={})
+    for pks in _batches(afresh):
+        _start_afresh(pks)
     return requeued
 
 
@@ -166,6 +185,18 @@ def _change(run: Run, changes: Keys) -> None:
         run.status, run.summary = Status.QUEUED, run.summary | {"stop_reason": None}
     if run.status != Status.FINISHED and (length := run.spec.get(length_key(run.spec))):
         run.progress = min(1, (run.step or 0) / length)
+
+
+def _start_afresh(pks: list[int]) -> None:
+    for results in (HistoryChunk, Population, Checkpoint, Ensemble, Job):
+        results.objects.filter(run__in=pks).delete()
+    Original.objects.filter(run__in=pks, agrees=None).delete()
+    blank = {"step": None, "summary": {}, "progress": 0, "seconds": 0, "stored_bytes": 0}
+    Run.objects.filter(pk__in=pks).update(**blank, versions=[], ending=None)
+
+
+def _batches(pks: list[int]) -> list[list[int]]:
+    return [pks[start : start + 500] for start in range(0, len(pks), 500)]
 
 
 def _missing_baselines(experiment: Experiment, planned: list[PlannedRun]) -> list[Run]:
