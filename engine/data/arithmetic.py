@@ -3,6 +3,9 @@
 Small tables and small numbers are full of coincidences, such as 1, 2, 3. So every match is weighed
 in bits, by how unlikely it is by chance, and pays for the freedom with which its rows were picked.
 Subtotals whose groups follow each other pool their bits.
+
+A span is a row together with its parts, the rows from `start` up to `stop`. The weights were set on
+random tables, with and without sums; docs/tables.md has the rates of error.
 """
 
 from bisect import bisect_left
@@ -122,7 +125,7 @@ class Sums:
         of_parts = np.minimum(self.step * np.sqrt(count), 0.05 * np.abs(self.cells[which]))
         return np.maximum(of_parts, 0.501 * self.last_digit[which])
 
-    def chances(self, which: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    def chances(self, which: np.ndarray, start: np.ndarray, stop: np.ndarray) -> list[np.ndarray]:
         """How likely cells are to be so near the sum of their parts, and so near their mean.
 
         A chance is infinite where the cell is not near, and 1 where that shows nothing.
@@ -138,7 +141,7 @@ class Sums:
         precision = np.where(digit < self.unit, digit, np.maximum(digit, self.step))
         near = np.abs(cell - total / count) <= 0.501 * digit + slack / count
         chances[1, near] = np.fmin(3 * precision / spread, 1)[near]
-        return chances
+        return list(chances)
 
     def _as_sum(
         self, which: np.ndarray, start: np.ndarray, stop: np.ndarray, off: np.ndarray
@@ -189,41 +192,47 @@ def _proposals(columns: list[Sums], odd: np.ndarray) -> Iterator[tuple[np.ndarra
 def _sums_below(
     columns: list[Sums], rarity: np.ndarray, by_sum: np.ndarray
 ) -> tuple[float, np.ndarray]:
+    """The best sums that stand below their parts, and their bits beyond what is needed.
+
+    `by_sum` marks the tried rows that are next to a sum of an earlier round.
+    """
     tried, height = columns[0].tried, len(columns[0].values)
     spans = np.concatenate(list(_proposals(columns, rarity <= ODD)), axis=1)
     spans = spans[:, np.lexsort(spans[::-1])]
     which, start, stop = spans[:, (spans[1] < spans[2]) & np.diff(spans, prepend=-1).any(axis=0)]
-    row, rare = tried[which], rarity[which]
+    row, odd = tried[which], rarity[which] <= ODD
     end = np.maximum(row, stop - 1)
-    odd, whole = (
-        rare <= ODD,
-        (start <= (rarity[0] <= ODD)) & (end >= max(height - FOOT, height / 2)),
-    )
+    whole = (start <= (rarity[0] <= ODD)) & (end >= max(height - FOOT, height / 2))
+    may_be_mean = odd | (whole & (row == stop) & (row >= height - 2))
+
     chance, telling, differing = np.full(len(row), np.inf), 0, 0
     for column in columns:
         as_sum, as_mean = column.chances(which, start, stop)
-        either = np.minimum(as_sum, as_mean)
-        own = np.where(odd | (whole & (row == stop) & (row >= height - 2)), either, as_sum)
-        own = np.where(own < 0.5, np.maximum(own * rare, column.share_alike(which)), own)
+        own = np.minimum(as_sum, np.where(may_be_mean, as_mean, np.inf))
+        own = np.where(own < 0.5, np.maximum(own * rarity[which], column.share_alike(which)), own)
         chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
         telling += (own < 0.2) | (whole & (as_sum <= 1) & (column.cells[which] > 1))
-        differing += np.isinf(either) & ~np.isnan(column.cells[which])
+        differing += np.isinf(as_sum) & np.isinf(as_mean) & ~np.isnan(column.cells[which])
+
+    # The choice of where a span ends is paid for, less so if its row is odd or ends the table.
     freedom = np.where(whole, height - end, np.maximum(stop - start, 1.5))
     freedom **= np.where(odd | whole, 0.6, 1)
     bits = -np.log2(chance * (freedom * (1 + differing)) ** 2)
     bits += 4 * ((row >= height - 3) & (start > 0) & (chance <= 1))  # groups end with the table
     belongs = odd & (differing == 0) & (chance <= 1)  # no proof, but it goes with sums beside it
     bits[belongs] = np.maximum(bits[belongs], 1e-6)
+    # So is the choice of where the first span starts. Further columns that agree make up a little.
     entry = ENOUGH_BITS + np.where(whole, 0, 6 + np.log2(height) * (start > 0))
     entry -= np.clip(3 * (telling - 1), 0, 4) + odd
     entry[odd & by_sum[which]] = ENOUGH_BITS / 3
-    kept = np.flatnonzero(bits > -8)
-    kept = kept[np.argsort(end[kept], kind="stable")]
-    score, best = _best_run(start[kept], end[kept], bits[kept], entry[kept])
-    spans = kept[best]
-    if not ((chance < UNLIKELY) | by_sum[which])[spans].any():
+
+    hopeful = np.flatnonzero(bits > -8)
+    hopeful = hopeful[np.argsort(end[hopeful], kind="stable")]
+    score, run = _best_run(start[hopeful], end[hopeful], bits[hopeful], entry[hopeful])
+    best = hopeful[run]
+    if not ((chance < UNLIKELY) | by_sum[which])[best].any():
         return 0.0, row[:0]
-    found, totals = row[spans], stop[spans][(whole & (row >= stop))[spans]]
+    found, totals = row[best], stop[best][(whole & (row >= stop))[best]]
     if len(totals):  # the odd rows around a total are its count, maximum and so on
         beside = (tried >= totals[0]) & (rarity <= min(ODD, FOOT / len(tried)))
         found = np.union1d(found, tried[beside])

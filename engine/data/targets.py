@@ -36,15 +36,14 @@ def default_target(columns: dict[str, Values], set_aside: dict[str, str], last: 
         listed = "; ".join(f"{quoted(n)}: {why}" for n, why in list(set_aside.items())[:8])
         raise InputError(f"no column can be predicted ({listed}). Name one, or add rows.", "target")
     raise Ambiguous(
-        f"The last column, {quoted(last)}, is no target to take by default ({cause}).",
+        f"The last column, {quoted(last)}, does not look like a target ({cause}).",
         "target",
         {name: _summary(columns[name]) for name in offered + ([] if fault(last) else [last])},
     )
 
 
 def _summary(values: Values) -> str:
-    labels = isinstance(values, pd.Categorical)
-    return f"{len(values.categories):,} labels" if labels else "numbers"
+    return "numbers" if isinstance(values, np.ndarray) else f"{len(values.categories):,} labels"
 
 
 def as_target(cells: Cells, name: str, values: Values, task: Task | None) -> Values:

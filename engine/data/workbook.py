@@ -71,7 +71,7 @@ def _has_names(sheet: CalamineSheet, names: Collection[str]) -> bool:
 
 def _grid(sheet: CalamineSheet, areas: list[tuple[Place, Place]], formulas: list[Place]) -> Grid:
     rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
-    merged, uncalculated = defaultdict(list), defaultdict(list)
+    merged, uncalculated = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     for row, column in ((row - top, column - left) for row, column in formulas):
         if 0 <= row < len(rows) and 0 <= column < sheet.width:
             rows[row][column] = ""

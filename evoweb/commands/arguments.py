@@ -94,7 +94,7 @@ COMMANDS = {
 def _spec_and_table(parser: ArgumentParser) -> None:
     parser.add_argument("spec", type=Path, metavar="SPEC", help="a JSON or TOML file")
     parser.add_argument("--data", type=Path, metavar="FILE", help="the table to learn from")
-    parser.add_argument("--target", metavar="COLUMN", help="default: the last usable column")
+    parser.add_argument("--target", metavar="COLUMN", help="default: the last column")
 
 
 def _within(least: int, most: int) -> Callable[[str], int]:
