@@ -1,6 +1,6 @@
 """A table in any local style is the clean table, and gets its predictions, by every way in.
 
-EVOWEB_STYLE_SEEDS=50 runs fifty times as many files.
+STYLE_SEEDS=50 runs fifty times as many files.
 """
 
 import csv
@@ -22,7 +22,7 @@ import engine
 from evoweb.datasets.models import Dataset
 from tests.local_files import local_file
 
-TIMES = int(os.environ.get("EVOWEB_STYLE_SEEDS", "1"))
+TIMES = int(os.environ.get("STYLE_SEEDS", "1"))
 SPEC = {"method": "tree", "seed": 1}
 
 
