@@ -1,6 +1,7 @@
 """A worker: a Celery consumer, a heartbeat, and the supervisor of the processes that compute."""
 
 import logging
+import math
 import os
 import signal
 import threading
@@ -25,8 +26,27 @@ from evoweb.versions import build
 BEATS_PER_LEASE = 7
 LIMITS_SECONDS = 20  # between looks at what the users have used up
 
+
+class Outages:
+    """While the machine sleeps, or the database is down or locked, every lease runs out.
+
+    That is no sign of a death, so afterwards the other workers get time to renew theirs.
+    """
+
+    def __init__(self) -> None:
+        self.last_beat, self.ended = math.inf, -math.inf
+
+    def is_one_recent(self) -> bool:
+        """To be asked at every heartbeat that reaches the database."""
+        now, long = time.time(), settings.LEASE_SECONDS / 2  # a monotonic clock sleeps too
+        if now - self.last_beat > long:
+            self.ended = now
+        self.last_beat = now
+        return 0 <= now - self.ended < long
+
+
 log = logging.getLogger(__name__)
-supervisor = Supervisor()
+supervisor, outages = Supervisor(), Outages()
 stopping = threading.Event()
 
 
@@ -101,7 +121,8 @@ def beat(name: str, is_own: bool = False, **state: object) -> None:
     if not Worker.objects.filter(name=name).update(alive_until=lease_end(), **state):
         Worker.objects.exclude(pk__in=Worker.objects.alive()).delete()
         Worker.objects.create(name=name, version=build(), alive_until=lease_end(), **state)
-    for kind in (Run, Job, Island):
-        leases.recover(kind)
+    if not outages.is_one_recent():
+        for kind in (Run, Job, Island):
+            leases.recover(kind)
     islands.gather()
     enforce_limits()
