@@ -204,7 +204,8 @@ class Run(Leased):
     versions = ExactJSONField(default=list)  # of the code; one more entry if it changed in mid-run
     step = models.BigIntegerField(null=True)  # the latest stored generation or round
     progress = models.FloatField(default=0)
-    seconds = models.FloatField(default=0)  # of computing
+    seconds = models.FloatField(default=0)  # of computing its steps
+    epilogue_seconds = models.FloatField(default=0)  # of what follows the last step, such as folds
     stored_bytes = models.BigIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # rises whenever stored results change
     replay_error = models.TextField(blank=True)  # once set, only kept generations can be shown

@@ -12,8 +12,9 @@ from django.db.models import F
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from engine.kernels import computing_time
 from evoweb.experiments.models import Run
-from evoweb.jobs import leases
+from evoweb.jobs import leases, limits
 from evoweb.jobs.models import Job, Status
 from evoweb.jobs.wakeups import wake_workers
 
@@ -51,6 +52,7 @@ def submit(function: Callable[..., None], key: str, run: Run, **arguments: Any) 
 
 
 def perform(job: Job) -> None:
+    job.began = computing_time()
     pkgutil.resolve_name(job.function)(job, **job.arguments)
     leases.held(job).delete()
 
@@ -63,6 +65,7 @@ def committing(job: Job, rest: Rest | None = None) -> Iterator[None]:
         Run.objects.filter(pk=job.run_id).update(revision=F("revision") + 1)
         leases.renew(job)
         yield
+        limits.charge(job.run.experiment.owner_id, computing_time() - job.began)
         if rest is None:
             leases.held(job).delete()
         else:

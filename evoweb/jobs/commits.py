@@ -77,8 +77,13 @@ def commit(
         if (run.revision + 1) % COMMITS_TO_A_CHUNK == 0:
             merge_chunks(run)
         also()
-        limits.charge(run.experiment.owner_id, runner.seconds - run.seconds)
+        limits.charge(run.experiment.owner_id, _seconds_since_last_commit(run, runner))
     vars(run).update(changes, revision=run.revision + 1)
+
+
+def _seconds_since_last_commit(run: Run, runner: Runner) -> float:
+    in_epilogue = run.epilogue_seconds if runner.index == run.step else 0  # a step starts it anew
+    return runner.seconds - run.seconds + runner.epilogue_seconds - in_epilogue
 
 
 def _earlier_bytes(run: Run, outdated: list[int]) -> int:
@@ -95,6 +100,7 @@ def _progress(run: Run, runner: Runner) -> dict[str, Any]:
         "step": int(runner.index),
         "progress": float(runner.progress),
         "seconds": runner.seconds,
+        "epilogue_seconds": runner.epilogue_seconds,
         "attempts": 0,
     }
     if not run.versions or not code_versions().items() <= run.versions[-1].items():

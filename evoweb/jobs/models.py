@@ -65,6 +65,8 @@ class Job(Leased):
     created = models.DateTimeField(default=timezone.now)
     served = models.DateTimeField(null=True)
 
+    began: float  # the computing time at which this piece did; set by whoever performs it
+
     class Meta:
         indexes = [models.Index(fields=["status"])]
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Count, Sum
+from django.db.models import Count, F, Sum
 
 from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.wording import rough_duration
@@ -116,8 +116,9 @@ def _entries() -> dict[UUID, Entry]:
     named = Experiment.objects.filter(pk__in=unended).values_list("pk", "owner", "name", "estimate")
     entries = {row[0]: Entry(*row) for row in named}
     runs = Run.objects.filter(experiment__in=unended).order_by().values_list("experiment", "status")
+    spent = Sum(F("seconds") + F("epilogue_seconds"))
     for pk, status, count, progress, seconds in runs.annotate(
-        Count("pk"), Sum("progress"), Sum("seconds")
+        Count("pk"), Sum("progress"), spent=spent
     ):
         if entry := entries.get(pk):
             entry.counts[status], entry.progress_by_status[status] = count, progress

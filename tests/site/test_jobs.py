@@ -1,5 +1,6 @@
 """Leases, turns and stored history, with the worker's code run in this process."""
 
+import threading
 import time
 from datetime import timedelta
 from queue import Empty
@@ -9,13 +10,16 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from engine import runner
 from engine.runner import Runner
+from engine.tabular.cross_validation import FoldRuns
 from evoweb.celery import app
 from evoweb.experiments import actions, stored
 from evoweb.experiments.models import Checkpoint, Run
-from evoweb.jobs import commits, leases, shift, turns, wakeups, worker
+from evoweb.jobs import chores, commits, leases, limits, shift, turns, wakeups, worker
 from evoweb.jobs.models import Worker
-from tests.site.runs import SMALL, assert_as_undisturbed, only_run
+from evoweb.jobs.queue import queue_for
+from tests.site.runs import SMALL, THINNED, assert_as_undisturbed, only_run
 
 
 def let_leases_end():
@@ -170,3 +174,64 @@ def test_a_fault_in_a_method_is_logged_and_its_owner_gets_printable_words(owner,
         raise ZeroDivisionError("a\0b")
     assert only_run(experiment).error.endswith("unexpected error. ZeroDivisionError: a b")
     assert "Traceback" in caplog.text
+
+
+def test_a_chore_goes_on_after_any_error(caplog):
+    calls, is_done = [], threading.Event()
+
+    def chore():
+        calls.append(1)
+        if len(calls) == 1:
+            raise OSError("Too many open files")
+        is_done.set()
+        threading.Event().wait()
+
+    chores.repeat(chore, 0)
+    assert is_done.wait(20)
+    assert "Too many open files" in caplog.text
+
+
+def test_after_an_outage_others_get_time_to_renew_their_leases(owner, settings, monkeypatch):
+    def status_after_a_beat_at(seconds):
+        monkeypatch.setattr(worker, "time", SimpleNamespace(time=lambda: seconds))
+        worker.beat("here")
+        return experiment.status
+
+    settings.LEASE_SECONDS = 15
+    monkeypatch.setattr(worker, "outages", worker.Outages())
+    experiment = actions.create(owner, SMALL)
+    turns.claim()
+    status_after_a_beat_at(0)
+    Run.objects.update(lease_until=timezone.now() - timedelta(hours=1))
+    assert {status_after_a_beat_at(3600 + later) for later in (0, 2, 4, 6)} == {"running"}
+    assert status_after_a_beat_at(3608) == "queued"
+
+
+def seconds_charged(user):
+    return limits.usage_of(user.pk).hours * 3600
+
+
+def test_folds_count_in_a_users_hours_and_in_the_time_left(owner, step_by_step, monkeypatch):
+    fold_steps, step = [], FoldRuns.step
+    monkeypatch.setattr(FoldRuns, "step", lambda *given: fold_steps.append(step(*given)))
+    monkeypatch.setattr(runner, "computing_time", lambda: len(fold_steps))  # a second for each
+    spec = {"method": "gabil", "problem": "iris", "population": 20, "generations": 2}
+    spec |= {"target_fitness": None, "validation": {"name": "cv", "folds": 2}}
+    experiment = actions.create(owner, spec, replicates=2)
+    step_by_step(1).take()
+    worker.beat("here")
+    assert seconds_charged(owner) == pytest.approx(len(fold_steps)) == 8
+    assert queue_for(owner.pk).entries[0].seconds_left == pytest.approx(8, abs=0.1)
+    actions.extend(experiment, 1)
+    monkeypatch.setattr(shift, "SLICE_SECONDS", 60)  # a step and all the folds in one commit
+    shift.Shift().work()
+    assert seconds_charged(owner) == pytest.approx(len(fold_steps)) == 8 + 2 * 10
+
+
+def test_replays_count_in_a_users_hours(owner, work):
+    experiment = actions.create(owner, THINNED)
+    work()
+    before = seconds_charged(owner)
+    actions.request_replay(only_run(experiment), 1)
+    work()
+    assert seconds_charged(owner) > before
