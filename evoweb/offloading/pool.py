@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
+import psutil
+
 from engine.errors import InputError
 from evoweb.jobs.children import start_function
 from evoweb.offloading import child
@@ -21,6 +23,7 @@ PATIENCE_SECONDS = 120  # for a child to become free
 MAX_SECONDS = 600  # that a child may be silent
 RETRY_SECONDS = 20
 IDLE_SECONDS = 120
+MAX_IDLE_BYTES = 2**30  # libraries keep memory that they have freed
 
 log = logging.getLogger(__name__)
 
@@ -113,11 +116,14 @@ def _exchange(helper: Child, task: Task, spool: Spool) -> None:
         spool.begin(Head(*json.loads(helper.receive())))
         for piece in iter(helper.receive, b""):
             spool.append(piece)
-        seconds = json.loads(helper.receive())
+        task.charge(json.loads(helper.receive()))
+        kept_bytes = psutil.Process(helper.process.pid).memory_info().rss
     except BaseException:
         helper.stop()
         raise
-    task.charge(seconds)
+    if kept_bytes > MAX_IDLE_BYTES:
+        helper.stop()
+        return
     helper.idle_timer = threading.Timer(IDLE_SECONDS, _retire, [helper])
     helper.idle_timer.daemon = True
     with _lock:
