@@ -151,6 +151,9 @@ class Worker(models.Model):
     alive_until = models.DateTimeField()
     warmed_up = models.FloatField(default=1)  # the share of its kernels that are ready
     is_compiling = models.BooleanField(default=False)
+    # Until one of its long steps ends, it takes no work of these users, or of anyone.
+    skipped_owners = models.JSONField(default=list)
+    is_full = models.BooleanField(default=False)
 
     objects = WorkerQuerySet.as_manager()
 

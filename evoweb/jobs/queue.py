@@ -1,6 +1,7 @@
 """Where a user's experiments stand in the queue, and how long they may take."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -27,7 +28,8 @@ class Entry:
     progress_by_status: dict[str, float] = field(default_factory=dict)
     seconds: float = 0.0
     position: int | None = None  # of its next turn; None if no run of it is waiting
-    seconds_left: float | None = None  # None if it is paused, or no worker is alive
+    seconds_left: float | None = None  # None if it is paused or held up, or no worker is alive
+    is_held_up: bool = False  # by long steps, whose end nobody can tell
 
     @property
     def status(self) -> str:
@@ -73,6 +75,10 @@ class Queue:
     other_users: int
     other_experiments: int
     other_runs: int
+
+    @property
+    def is_held_up(self) -> bool:
+        return any(entry.is_held_up for entry in self.entries)
 
 
 def queue_for(owner_id: int, most: int = 200) -> Queue:
@@ -123,7 +129,15 @@ def _entries() -> dict[UUID, Entry]:
         if entry := entries.get(pk):
             entry.counts[status], entry.progress_by_status[status] = count, progress
             entry.seconds += seconds
+    _mark_held_up(entries.values())
     return {pk: entry for pk, entry in entries.items() if entry.runs}
+
+
+def _mark_held_up(entries: Iterable[Entry]) -> None:
+    workers = list(Worker.objects.alive())
+    for entry in entries:
+        if workers and entry.status == Status.QUEUED:
+            entry.is_held_up = all(w.is_full or entry.owner in w.skipped_owners for w in workers)
 
 
 def _set_positions(entries: dict[UUID, Entry]) -> None:
@@ -144,7 +158,7 @@ def _set_times(wanted: list[Entry], every: list[Entry], workers: int) -> None:
         works[entry.owner].append(entry.work_left)
     totals = [sum(own) for own in works.values()]
     for entry in wanted:
-        if entry.active:
+        if entry.active and not entry.is_held_up:
             left = entry.work_left
             of_its_owner = sum(min(left, work) for work in works[entry.owner])
             of_everyone = sum(min(of_its_owner, total) for total in totals)

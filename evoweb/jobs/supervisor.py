@@ -104,6 +104,7 @@ class Supervisor:
         self.freezes = Freezes()
         self.next_poll = self.next_start = 0.0
         self.is_short_of_memory = False
+        self.load: dict[str, object] = {}  # fields of its Worker, for the Queue page
 
     @property
     def claims(self) -> list[Claim]:
@@ -134,6 +135,8 @@ class Supervisor:
         if len(slow) == len(self.children) and self._may_start(slow):
             self.children.append(Child(self.is_own))
             self.next_poll = 0.0
+        is_full = bool(slow) and len(slow) == len(self.children)
+        self.load = {"skipped_owners": _skipped(slow).owners, "is_full": is_full}
         self._give_orders(slow)
 
     def stop(self) -> None:

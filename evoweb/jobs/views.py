@@ -24,6 +24,7 @@ class EntryOut(Schema):
     progress: float
     position: int | None = Field(description="Of its next turn, among everyone's experiments.")
     seconds_left: float | None
+    is_held_up: bool = Field(description="It waits for a long step of other work to end.")
 
 
 class QueueOut(Schema):

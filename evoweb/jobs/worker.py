@@ -72,7 +72,8 @@ def serve(parent: int | None = None) -> None:
     def heartbeat() -> None:
         if parent and os.getppid() != parent:
             stopping.set()
-        beat(name, bool(parent), warmed_up=warm_up.progress, is_compiling=warm_up.is_compiling)
+        warmth = {"warmed_up": warm_up.progress, "is_compiling": warm_up.is_compiling}
+        beat(name, bool(parent), **warmth, **supervisor.load)
 
     threading.Thread(target=supervise, args=(name, warm_up), daemon=True).start()
     repeat(heartbeat, settings.LEASE_SECONDS / BEATS_PER_LEASE)

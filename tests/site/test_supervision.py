@@ -102,6 +102,20 @@ def test_others_run_beside_a_long_step_which_keeps_its_lease_and_its_process(sit
     ends(site, [first])
 
 
+def test_work_that_waits_behind_its_owners_long_steps_is_promised_no_time(site):
+    def entry():
+        return next(e for e in site.get("/api/queue")["entries"] if e["status"] == "queued")
+
+    longs = [Experiment(site, long_steps("baldwin")).reaches("running") for _ in range(2)]
+    waiting = Experiment(site, SMALL)
+    wait_until(lambda: entry()["is_held_up"], "a heartbeat")
+    assert entry()["seconds_left"] is None
+    assert b"must wait until a long generation" in site.sign_in().read("/queue")
+    for long in longs:
+        long.press("delete")
+    assert waiting.ends()["status"] == "finished"
+
+
 def test_max_seconds_ends_a_step_and_the_run_keeps_those_before_it(site):
     run = Experiment(site, long_steps("hill_climbing", max_seconds=0.5)).ends()
     assert (run["status"], run["step"]) == ("finished", 0)
