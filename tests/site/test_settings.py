@@ -173,6 +173,36 @@ def test_idle_transactions_time_out_beside_a_users_own_options(postgres, option,
     assert in_a_site(TIMEOUTS, DATABASE_URL=url) == shown
 
 
+DROPPED_IN_EVERY_STEP = """
+import os, psycopg
+from django.db import connection
+from engine.runner import Runner
+from evoweb.commands.site import account, migrate
+from evoweb.experiments import actions
+from evoweb.jobs.shift import Shift
+from evoweb.postgresql import base
+
+def dropping(method):
+    def call(*given):
+        with psycopg.connect(os.environ["DATABASE_URL"]) as other:
+            pid = connection.connection.info.backend_pid
+            other.execute("SELECT pg_terminate_backend(%s, 60000)", [pid])
+        return method(*given)
+    return call
+
+migrate()
+base.QUIET_SECONDS = 0
+Runner.advance, Runner.outcome = dropping(Runner.advance), dropping(Runner.outcome)
+experiment = actions.create(account(), {"method": "ga", "generations": 1})
+Shift().work()
+print(experiment.status)
+"""
+
+
+def test_a_step_is_stored_though_its_connection_was_dropped_meanwhile(postgres):
+    assert in_a_site(DROPPED_IN_EVERY_STEP, DATABASE_URL=postgres.new_database()) == ["finished"]
+
+
 def test_an_option_that_postgresql_does_not_know_is_one_message(postgres):
     variables = os.environ | {"DATABASE_URL": f"{postgres.new_database()}?schema=public"}
     printed = subprocess.run([*MANAGE, "link"], env=variables, capture_output=True, text=True)
