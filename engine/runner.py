@@ -118,7 +118,8 @@ class Runner:
     def progress(self) -> float:
         by_time = self.seconds / self._budget_for_steps
         if self._limit_reached not in (None, CANCELLED):
-            return (1 + self.epilogue.runs_done) / (1 + self.epilogue.runs)
+            runs_done = self.epilogue.runs if self.stop_reason else self.epilogue.runs_done
+            return (1 + runs_done) / (1 + self.epilogue.runs)
         return max(self.process.progress(self.state), by_time) / (1 + self.epilogue.runs)
 
     def keeps(self, index: int) -> bool:

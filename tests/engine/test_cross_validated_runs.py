@@ -98,8 +98,9 @@ def test_folds_that_miss_a_target_which_the_run_reached_stop_in_time(generations
 
 
 def test_folds_for_which_no_time_is_left_give_no_test_error(generations_done):
-    result = engine.run(FOLDS | {"max_seconds": 2})
-    assert generations_done == [0, 0]
+    shares = []
+    result = engine.run(FOLDS | {"max_seconds": 2}, on_progress=shares.append)
+    assert (generations_done, shares[-1]) == ([0, 0], 1)
     assert (result.summary["stop_reason"], result.summary["test_error"]) == ("max_seconds", None)
     assert "before its cross-validation" in result.summary["error_rows"]
     assert result.model_record
