@@ -26,8 +26,7 @@ def cancel(runs: QuerySet[Run]) -> int:
     for run in begun:
         run.summary |= {"stop_reason": CANCELLED}
     save_each(begun, ["summary"])
-    with_models = [run for run in begun if METHODS[run.spec["method"]].takes_table]
-    jobs = [Job(key=_key(run), **background.call(end_run, run)) for run in with_models]
+    jobs = [Job(key=_key(run), **background.call(end_run, run)) for run in begun if _learns(run)]
     wake_workers(len(Job.objects.bulk_create(jobs, batch_size=500)))
     return runs.update(status=Status.CANCELLED, ending=None, revision=F("revision") + 1)
 
@@ -45,6 +44,11 @@ def take_back(runs: QuerySet[Run]) -> None:
 
 def is_ending(run: Run) -> bool:
     return run.jobs.filter(key=_key(run), status__in=ACTIVE).exists()
+
+
+def _learns(run: Run) -> bool:
+    """False too if its method came from a plug-in that has been removed."""
+    return run.spec["method"] in METHODS and METHODS[run.spec["method"]].takes_table
 
 
 def _key(run: Run) -> str:

@@ -235,3 +235,10 @@ def test_replays_count_in_a_users_hours(owner, work):
     actions.request_replay(only_run(experiment), 1)
     work()
     assert seconds_charged(owner) > before
+
+
+def test_a_run_can_be_cancelled_after_its_plug_in_was_removed(owner, step_by_step):
+    experiment = actions.create(owner, SMALL)
+    Run.objects.update(spec=step_by_step(2).run.spec | {"method": "removed"})
+    actions.cancel(experiment)
+    assert experiment.status == "cancelled"
