@@ -11,7 +11,7 @@ from evoweb.jobs.models import Site, Worker
 
 def main(parent: int | None, check: bool) -> None:
     if check:
-        here = Worker.objects.alive().filter(name__endswith=Worker.name_of(0).removeprefix("0"))
+        here = Worker.objects.alive().on_this_machine()
         sys.exit(0 if here.exists() else "No worker is alive on this machine.")
     if parent is None:
         refuse_a_foreign_site()

@@ -75,6 +75,6 @@ def _sharing_the_file() -> set[int]:
     """The live workers of this machine, if they share SQLite's one write lock."""
     if upkeep.embedded():
         with outlasting_the_database():
-            here = Worker.objects.alive().filter(name__endswith=Worker.name_of(0)[1:])
+            here = Worker.objects.alive().on_this_machine()
             return {int(worker.name.partition("@")[0]) for worker in here}
     return set()

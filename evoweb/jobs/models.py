@@ -144,6 +144,9 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> WorkerQuerySet:
         return self.filter(alive_until__gt=Now())
 
+    def on_this_machine(self) -> WorkerQuerySet:
+        return self.filter(name__endswith=f"@{socket.gethostname()}")
+
 
 class Worker(models.Model):
     name = models.CharField(max_length=300, primary_key=True)
