@@ -74,4 +74,8 @@ form.addEventListener("click", ({ target }) => {
 });
 
 form.querySelector("[aria-invalid=true]")?.focus();
-addEventListener("pageshow", () => history.state && restore(history.state));
+addEventListener("pageshow", ({ persisted }) => {
+  // A link to this same address keeps the entry too, but asks for an empty form.
+  if (!persisted && performance.getEntriesByType("navigation")[0].type === "navigate") history.replaceState(null, "");
+  if (history.state) restore(history.state);
+});

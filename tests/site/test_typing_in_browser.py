@@ -47,8 +47,10 @@ def test_the_new_page_keeps_what_was_typed_over_a_reload_and_back(server, tab):
         leave()
         tab.wait_for_selector("form:not([inert]) [name=tries]", state="attached")
         assert {field: tab.input_value(field) for field in typed} == typed
-    tab.click("nav >> text=New")
-    tab.wait_for_selector("#method-ga:checked")
+    with tab.expect_navigation():
+        tab.click("nav >> text=New")
+    tab.wait_for_load_state("networkidle")
+    assert tab.is_checked("#method-ga") and not tab.input_value("#name")
 
 
 def test_a_double_click_acts_once_and_a_failed_request_says_so(server, tab):

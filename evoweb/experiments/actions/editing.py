@@ -191,8 +191,9 @@ def _start_afresh(pks: list[int]) -> None:
     for results in (HistoryChunk, Population, Checkpoint, Ensemble, Job):
         results.objects.filter(run__in=pks).delete()
     Original.objects.filter(run__in=pks, agrees=None).delete()
-    blank = {"step": None, "summary": {}, "progress": 0, "seconds": 0, "stored_bytes": 0}
-    Run.objects.filter(pk__in=pks).update(**blank, versions=[], ending=None)
+    Run.objects.filter(pk__in=pks).update(
+        step=None, summary={}, progress=0, seconds=0, stored_bytes=0, versions=[], ending=None
+    )
 
 
 def _batches(pks: list[int]) -> list[list[int]]:
