@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -49,6 +49,7 @@ class Plan:
     error_rows: str  # a sentence: where the reported error comes from
     groups: np.ndarray | None = None  # for each row, so that inner splits keep groups whole too
     copies: np.ndarray | None = None  # likewise for repeated rows, each set within one group
+    masked: dict[str, str] = field(default_factory=dict)  # for a reader who may not see the table
 
 
 class Validation(Settings):
@@ -179,8 +180,10 @@ class Holdout(ByColumn):
         if table.test is not None:
             test = np.arange(len(table.test.frame))
             note = f"The test error comes from the {len(test):,} rows of the separate test table."
-            note = f"{note} {table.unknown_test_labels()[1]}".rstrip()
-            return Plan([Split(rows, test, separate=True)], note, groups, copies)
+            count, unknown = table.unknown_test_labels()
+            masked = {"error_rows": note} if count else {}
+            note = f"{note} {unknown}".rstrip()
+            return Plan([Split(rows, test, separate=True)], note, groups, copies, masked)
         if self.order is not None:
             held = self._blocks(table, np.array([1 - self.test_fraction])) == 1
             how = f"the last by {self.order!r}"
@@ -188,7 +191,8 @@ class Holdout(ByColumn):
             held = held_out(_strata(table), groups, self.test_fraction, random, copies)
             how = "drawn at random" if groups is None else f"whole groups of {self.group!r}"
         note = f"The test error comes from {held.sum():,} held-out rows of {len(rows):,}, {how}."
-        return Plan([Split(rows[~held], rows[held])], note + _repeats_note(copies), groups, copies)
+        splits = [Split(rows[~held], rows[held])]
+        return Plan(splits, note + _repeats_note(copies, splits), groups, copies)
 
 
 class CrossValidation(ByColumn):
@@ -231,7 +235,8 @@ class CrossValidation(ByColumn):
         scored = sum(len(split.test) for split in splits)
         note = f"The test error pools {scored:,} rows in {len(splits)} folds, {how}."
         note += "" if table.test is None else " The separate test table is not used."
-        return Plan([Split(rows, NO_ROWS), *splits], note + _repeats_note(copies), groups, copies)
+        note += _repeats_note(copies, splits)
+        return Plan([Split(rows, NO_ROWS), *splits], note, groups, copies)
 
 
 def at_rows(groups: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
@@ -302,11 +307,16 @@ def _as_first_copy(ranks: np.ndarray, copies: np.ndarray | None, needed: int) ->
     return moved if len(places) >= needed else ranks
 
 
-def _repeats_note(copies: np.ndarray | None) -> str:
+def _repeats_note(copies: np.ndarray | None, splits: list[Split]) -> str:
     if copies is None:
         return ""
     repeats = len(copies) - copies.max() - 1
     rows = "One row repeats another" if repeats == 1 else f"{repeats:,} rows repeat others"
+    if any(np.isin(copies[split.test], copies[split.train]).any() for split in splits):
+        return (
+            f" {rows}, and this column cannot keep the copies together, so the test error may be "
+            "far too low. Remove them, or split by another column."
+        )
     return f" {rows}, beyond what chance explains: copies were kept on one side of each split."
 
 

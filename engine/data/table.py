@@ -66,9 +66,8 @@ class Table:
         unknown = labels[~labels.isin(self.frame[self.target].cat.categories)]
         named = ", ".join(f"{label!r:.60}" for label in unknown.unique()[:5])
         rows = f"{len(unknown):,} of {len(labels):,} test rows"
-        return len(
-            unknown
-        ), f"The training table lacks the class of {rows}: {named}." if named else ""
+        sentence = f"The training table lacks the class of {rows}: {named}."
+        return len(unknown), sentence if named else ""
 
     def _categories(self) -> int:
         from engine.data.encoding import MAX_CATEGORIES  # it is built on this module

@@ -37,7 +37,7 @@ class EnsembleProcess(Process[State]):
         inputs = [name for name in table.outline.inputs if name != spec.validation.withheld]
         self.table, self._lay_out = table, partial(lay_out, table, inputs, plan, spec.seed)
         self.fits = self._lay_out(spec.reserve)
-        self.main, self.error_rows = self.fits[0], plan.error_rows
+        self.main, self.error_rows, self.masked = self.fits[0], plan.error_rows, plan.masked
         self.growers = [spec.grower(fit) for fit in self.fits]
         self.actual = np.concatenate([fit.test_target for fit in self.fits])
         self.probe = Probe(self.fits)
@@ -178,7 +178,7 @@ class EnsembleProcess(Process[State]):
         if state.pruned:
             summary["kept_members"] = len(state.pruned.kept.members)
             summary["unpruned_test_error"] = latest["test_error"]
-        return summary
+        return summary | {"masked": self.masked} if self.masked else summary
 
     def _model_rows(self) -> str:
         fitted, reserved = len(self.main.sample), len(self.main.selection)

@@ -64,6 +64,7 @@ class TableEvolution(Evolution):
     def __init__(self, spec: TableSpec, fold: Fold, *, measured: bool = True) -> None:
         self.spec, self.fold, self.measured = spec, fold, measured
         self.error_rows = "No rows were held out: there is no test error."
+        self.masked: dict[str, str] = {}
         self.other_folds: list[Callable[[], Fold]] = []  # encoded one at a time
         self.species = species = self.make_species()
         species.gauge = InformationGauge(species, spec.seed, spec.population)
@@ -86,7 +87,7 @@ class TableEvolution(Evolution):
             return whole.informative(random) if spec.terminals == "information" else whole
 
         process = cls(spec, fold(plan.splits[0]))
-        process.error_rows = plan.error_rows
+        process.error_rows, process.masked = plan.error_rows, plan.masked
         process.other_folds = [partial(fold, split) for split in plan.splits[1:]]
         return process
 
@@ -192,7 +193,7 @@ class TableEvolution(Evolution):
 
     def with_masked(self, summary: dict[str, Any]) -> dict[str, Any]:
         """Adds the wording for a reader who may not see the table, where that differs."""
-        masked = masked_texts(summary, self.rare)
+        masked = self.masked | masked_texts(summary, self.rare)
         return summary | {"masked": masked} if masked else summary
 
     @cached_property

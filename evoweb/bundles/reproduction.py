@@ -21,11 +21,8 @@ from evoweb.versions import code_versions
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # as for a replay
 COMPARING_SECONDS = 0.5  # in one request; the next goes on from there
 DIFFERENCES_LISTED = 10
-WORDING = {
-    "stop_reason",
-    "formula",
-    "masked",
-}  # keys of a summary that versions may put differently
+# Keys of a summary that versions may put differently
+WORDING = {"stop_reason", "error_rows", "formula", "masked"}
 
 
 def reproduction(experiment: Experiment) -> dict[str, Any] | None:

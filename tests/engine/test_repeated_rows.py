@@ -70,6 +70,14 @@ def test_no_test_row_has_a_copy_among_the_training_rows(kind, by):
         assert "group" not in by or not set(split.train // 10) & set(split.test // 10)
 
 
+@pytest.mark.parametrize(
+    "validation", [Holdout(group="batch"), CrossValidation(group="batch", folds=3)]
+)
+def test_groups_that_are_copies_of_each_other_are_not_said_to_be_kept_together(validation):
+    note = validation.plan(coin_tosses(batch=np.arange(600) // 200), 0).error_rows
+    assert "far too low" in note and "one side" not in note
+
+
 def test_classes_stay_in_proportion_and_no_fold_is_empty():
     held = PASTED.frame.y.iloc[Holdout().plan(PASTED, 3).splits[0].test].value_counts()
     assert (abs(held - PASTED.frame.y.value_counts() / 4) <= 3).all()

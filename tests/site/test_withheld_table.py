@@ -4,14 +4,16 @@ import json
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from engine.spec import METHODS
 from evoweb import charts
 from evoweb.audience import Audience, showing_to
+from evoweb.datasets.actions import upload
 from evoweb.experiments import actions, stored
 from evoweb.sharing.actions import share
-from tests.site.markers import body_of, marked_table, markers_in
+from tests.site.markers import body_of, marked_file, marked_table, markers_in
 
 RARE = re.compile(r"zqrare\d+|rare#\d+")
 EVOLVED = {"population": 24, "generations": 3, "target_fitness": None}
@@ -126,3 +128,17 @@ def test_the_reason_for_a_failure_stays_with_the_owner(owner, owner_client, work
     for address in (page, f"/api/experiments/{experiment.pk}", page + "bundle.zip"):
         assert markers_in(body_of(Client().get(prefix + address))) == set()
     assert markers_in(owner_client.get(page + "report.html").content) == set()
+
+
+@pytest.mark.parametrize("case", ["tree", "rules"])
+def test_a_stray_label_of_the_test_table_stays_with_the_owner(case, owner, owner_client, work):
+    rows = marked_file().read() + b"\nx,1,30,north,1,zqrare remark"
+    test = upload(owner, SimpleUploadedFile("test.csv", rows), {"target": "outcome"})
+    experiment = actions.create(
+        owner, CASES[case][1], dataset=marked_table(owner), test_dataset=test
+    )
+    work()
+    assert "zqrare remark" in owner_client.get(experiment.get_absolute_url()).text
+    prefix = f"/shared/{share(experiment).secret}"
+    for address in addresses(experiment.runs.get()):
+        assert not markers_in(body_of(Client().get(prefix + address))), address
