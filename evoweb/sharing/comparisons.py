@@ -23,6 +23,8 @@ from evoweb.comparing.api import Selection
 from evoweb.comparing.choosing import choices_made, chosen, view_of
 from evoweb.comparing.stored import KINDS
 from evoweb.experiments import labels
+from evoweb.experiments.locks import lock
+from evoweb.experiments.models import Experiment
 from evoweb.sharing.actions import MAX_LABEL_LENGTH, MAX_LINKS
 from evoweb.sharing.models import ComparisonLink
 
@@ -30,15 +32,18 @@ router = Router(tags=["sharing"])
 
 
 def share_comparison(request: HttpRequest, label: str) -> ComparisonLink:
-    """Of the comparison that the request's query describes."""
+    """Of the comparison that the request's query describes. Asking again gives the same link."""
     label = labels.checked_text(" ".join(label.split()), MAX_LABEL_LENGTH, "label")
     what = chosen(request)
-    kept = what.query + choices_made(request, view_of(request, what))
+    query = urlencode(what.query + choices_made(request, view_of(request, what)))
     with transaction.atomic():
+        lock(Experiment.objects.filter(pk__in=what.experiments))
+        if twin := _own_links(request).filter(label=label, query=query).first():
+            return twin
         if _own_links(request).count() >= MAX_LINKS:
             raise InputError(f"You may have {MAX_LINKS} links to comparisons. Revoke one first.")
         link = ComparisonLink.objects.create(
-            owner=cast(User, request.user), label=label, query=urlencode(kept)
+            owner=cast(User, request.user), label=label, query=query
         )
         link.experiments.set(what.experiments.values())
     return link
