@@ -21,7 +21,9 @@ def chosen(request: HttpRequest, *, skip_missing: bool = False) -> Chosen:
     if not 0 < sum(map(len, ids.values())) <= MAX_CHOSEN:
         raise InputError(f"choose 1 to {MAX_CHOSEN:,} experiments, arms or runs.", "experiment")
     experiments = Experiment.objects.select_related("dataset").defer("spec", "sweep")
-    runs = Run.objects.select_related("experiment__dataset").defer("spec", "summary", "versions")
+    runs = Run.objects.select_related("experiment__dataset").defer(
+        "spec", "summary", "versions", "experiment__spec", "experiment__sweep"
+    )
     return Chosen(
         tuple(readable_many(request, experiments, ids["experiment"], skip_missing)),
         tuple(readable_many(request, runs, ids["arm"], skip_missing)),

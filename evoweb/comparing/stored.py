@@ -112,21 +112,19 @@ def load_arms(chosen: Chosen) -> list[Arm]:
     by_id = {arm.id: arm for arm in arms.values()}
     firsts = Run.objects.filter(pk__in=by_id)
     memory_budget.require(firsts.aggregate(size=Sum(Length("spec"), default=0))["size"])
-    for pk, experiment_id, spec, table in firsts.values_list("pk", "experiment", "spec", "dataset"):
-        by_id[pk].spec, by_id[pk].table = (
-            spec,
-            table or _table_of(by_id[pk], experiments[experiment_id]),
-        )
+    lost = {pk for pk, each in experiments.items() if each.table_count and each.lost_its_table}
+    for pk, spec, table in firsts.values_list("pk", "spec", "dataset"):
+        by_id[pk].spec, by_id[pk].table = spec, table or _table_of(by_id[pk], lost)
     found = [arm for arm in arms.values() if arm.spec]  # the others have just been deleted
     _label(found, several=len(experiments) > 1)
     return found
 
 
-def _table_of(arm: Arm, experiment: Experiment) -> object:
+def _table_of(arm: Arm, lost_their_tables: set[UUID]) -> object:
     """Of an arm whose runs name none. Two tables that were deleted are not thereby the same."""
-    if TABLE_KEY in arm.values or (experiment.table_count and experiment.lost_its_table):
-        return experiment.pk, arm.values.get(TABLE_KEY)
-    return experiment.dataset_id
+    if TABLE_KEY in arm.values or arm.experiment.pk in lost_their_tables:
+        return arm.experiment.pk, arm.values.get(TABLE_KEY)
+    return arm.experiment.dataset_id
 
 
 def _key(run: Row | Run) -> tuple[UUID, bool, str]:

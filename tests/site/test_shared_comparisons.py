@@ -62,6 +62,13 @@ def test_only_its_owner_can_make_or_revoke_it(shared, client, owner_client, outs
     assert client.get(f"{prefix}/compare?{query}").status_code == 404
 
 
+def test_sharing_again_makes_another_link_only_for_someone_else(shared, owner, owner_client):
+    _, _, query, _ = shared
+    for label, links in ("", 1), ("Ana", 2), ("Ana", 2):
+        owner_client.post(f"/compare/share?{query}", {"label": label})
+        assert owner.comparison_links.count() == links
+
+
 def test_a_comparison_outlives_all_but_the_last_of_its_experiments(shared, client, owner_client):
     (first, second), prefix, query, _ = shared
     actions.delete(first)
@@ -71,3 +78,10 @@ def test_a_comparison_outlives_all_but_the_last_of_its_experiments(shared, clien
     actions.delete(second)
     assert owner_client.get(f"/compare?{query}").status_code == 404
     assert "This link does not work" in client.get(f"{prefix}/compare").text
+
+
+def test_arms_on_a_table_are_loaded_in_a_few_queries(owner, api, django_assert_max_num_queries):
+    sweep = {"members": list(range(2, 62))}
+    batch = actions.create(owner, {"method": "bagging"}, dataset=marked_table(owner), sweep=sweep)
+    with django_assert_max_num_queries(20):
+        assert len(api.get(f"/api/comparison?experiment={batch.pk}").json()["arms"]) == 60
