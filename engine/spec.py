@@ -43,7 +43,7 @@ NUMBER_HINTS = {
 }
 
 # Keys added since 0.1.0 that change results, each with the value that works as before it.
-ADDED_KEYS: dict[str, Any] = {"shared_baseline": False}
+ADDED_KEYS: dict[str, Any] = {"shared_baseline": False, "validation.group_repeats": False}
 
 
 def draw_seed() -> int:
@@ -137,8 +137,6 @@ def parse_spec(raw: Any, table: Outline | None = None) -> Spec:
         raise InputError(f"{raw['method']} works on a problem, not on a table.", "method")
     with naming_the_field():
         spec = method.model_validate(over_defaults(raw, method.defaults(raw, table)))
-    if method.model_fields.keys() - raw.keys() <= ADDED_KEYS.keys():  # it was filled in before
-        spec = _as_it_was_meant(spec, raw)
     check_classes(spec, table)
     spec.check(table)
     check_estimates(spec, table)
@@ -149,21 +147,29 @@ def stored_spec(filled: dict[str, Any]) -> Spec:
     """Open a spec that `parse_spec` filled in earlier. Its table need not exist any more."""
     try:
         with naming_the_field():
-            return _as_it_was_meant(_method(filled).model_validate(filled), filled)
+            return as_it_was_meant(_method(filled).model_validate(filled), filled)
     except InputError as error:
         advice = "If it came from a plug-in, install that again and restart."
         raise UnusableSpec(f"This run's spec cannot be used here. {error} {advice}") from None
 
 
-def _as_it_was_meant(spec: Any, filled: dict[str, Any]) -> Spec:
-    """A filled spec that lacks a key is older than the key, and must give the results it gave."""
-    lacking = type(spec).model_fields.keys() - filled.keys()
-    earlier = {key: value for key, value in ADDED_KEYS.items() if key in lacking}
-    validation = filled.get("validation")
-    is_older = isinstance(validation, dict) and "group_repeats" not in validation
-    if is_older and "validation" not in spec.unused_keys():
-        earlier["validation"] = spec.validation.model_copy(update={"group_repeats": False})
-    return spec.model_copy(update=earlier) if earlier else spec
+def as_it_was_meant(spec: Spec, filled: dict[str, Any]) -> Spec:
+    """A run's spec that lacks a key is older than the key, and must give the results it gave.
+
+    Never for a spec that a user brings: nothing tells an old one from an edited copy of a new one.
+    """
+    for dotted, value in ADDED_KEYS.items():
+        if (path := dotted.split("."))[0] not in spec.unused_keys():
+            spec = _unless_given(spec, filled, path, value)
+    return spec
+
+
+def _unless_given(settings: Any, given: Any, path: list[str], value: Any) -> Any:
+    key, *rest = path
+    if not (isinstance(given, dict) and hasattr(settings, key)) or (key in given and not rest):
+        return settings
+    new = _unless_given(getattr(settings, key), given.get(key), rest, value) if rest else value
+    return settings.model_copy(update={key: new})
 
 
 def _method(raw: dict[str, Any]) -> type[Spec]:

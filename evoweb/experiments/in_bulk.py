@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import connection
 
-from engine.spec import parse_spec
+from engine.spec import as_it_was_meant, parse_spec
 from evoweb.experiments.models import Run
 from evoweb.experiments.tables import outline_of
 
@@ -20,7 +20,8 @@ class SpecChecker:
     def filled(self, run: Run, spec: dict[str, Any]) -> dict[str, Any]:
         key = run.dataset_id, json.dumps(spec | {"seed": None})
         if key not in self.known:
-            self.known[key] = parse_spec(spec, outline_of(run)).model_dump(mode="json")
+            checked = as_it_was_meant(parse_spec(spec, outline_of(run)), spec)
+            self.known[key] = checked.model_dump(mode="json")
         return self.known[key] | {"seed": run.seed}
 
 

@@ -100,9 +100,11 @@ def test_rows_kept_for_choosing_have_no_copy_among_those_learned_from():
     assert kept and not searched & kept
 
 
-def test_a_spec_that_was_filled_in_before_the_keys_existed_keeps_its_split():
-    spec = parse_spec({"method": "bagging", "seed": 70_000}, PASTED.outline).model_dump(mode="json")
-    del spec["shared_baseline"], spec["validation"]["group_repeats"]
-    for opened in stored_spec(spec), parse_spec(spec, PASTED.outline):
-        assert not opened.shared_baseline and not opened.validation.group_repeats
-    assert engine.run(spec, PASTED).summary["test_error"] < 0.2
+@pytest.mark.parametrize("method", ["bagging", "gp"])
+def test_only_a_stored_spec_is_taken_to_be_older_than_the_keys_that_it_lacks(method):
+    filled = parse_spec({"method": method}, PASTED.outline).model_dump(mode="json")
+    assert stored_spec(filled).model_dump(mode="json") == filled
+    edited = filled | {"validation": {"name": "cv", "folds": 5}}
+    edited.pop("shared_baseline", None)
+    for spec, is_new in (parse_spec(edited, PASTED.outline), True), (stored_spec(edited), False):
+        assert spec.validation.group_repeats == getattr(spec, "shared_baseline", is_new) == is_new

@@ -6,6 +6,7 @@ import pytest
 
 import engine
 from engine.errors import InputError
+from engine.spec import stored_spec
 from evoweb.bundles.importing import import_bundle
 from evoweb.datasets import actions as tables
 from evoweb.experiments import actions, stored
@@ -245,3 +246,15 @@ def test_a_link_offers_the_bundle_that_can_be_made_and_shows_the_verdict(
     tables.delete(copy.dataset)
     assert "Bundle with the table" not in client.get(address).text
     assert client.get(f"{address}bundle.zip").status_code == 200
+
+
+def test_runs_from_before_a_key_keep_their_results_and_a_clone_gets_its_default(owner, work):
+    spec = engine.run({"method": "bagging", "members": 2}).spec
+    del spec["shared_baseline"], spec["validation"]["group_repeats"]
+    experiment = actions.create(owner, spec)
+    experiment.runs.update(spec=spec)
+    copies = import_bundle(owner, zipped(entries_of(experiment))), actions.clone(experiment)
+    actions.extend(experiment, 1), actions.add_replicates(experiment, 1)
+    for each, is_new in zip([experiment, *copies], [False, False, True], strict=True):
+        for settings in (stored_spec(run.spec) for run in each.runs.all()):
+            assert settings.shared_baseline == settings.validation.group_repeats == is_new
