@@ -61,7 +61,7 @@ class Arm:
     alone: bool
     runs: list[Row] = field(default_factory=list)
     spec: dict[str, Any] = field(default_factory=dict)
-    table: object = None  # equal for equal tables
+    tables: object = None  # equal for equal training and test tables
     label: str = ""
 
     @property
@@ -92,8 +92,7 @@ class Arm:
     @cached_property
     def subject(self) -> str:
         """Equal for arms that work on the same problem or table."""
-        test = self.experiment.test_dataset_id
-        return json.dumps([self.table, test, self.spec.get("problem")], default=str, sort_keys=True)
+        return json.dumps([self.tables, self.spec.get("problem")], default=str, sort_keys=True)
 
     @property
     def is_baseline(self) -> bool:

@@ -103,7 +103,7 @@ class ResultComparison:
         swept: dict[str, Any] = {}  # filled in once every arm is known
         rows = [self._row(result, swept, number) for number, result in enumerate(results)]
         table, test = _tables(results[0])
-        return Arm(_Source("runs", table, test), False, rows, results[0].spec, table, label)
+        return Arm(_Source("runs", table, test), False, rows, results[0].spec, (table, test), label)
 
     def _row(self, result: Result, swept: dict[str, Any], replicate: int) -> Row:
         self._results.append(result)

@@ -17,6 +17,7 @@ from evoweb import memory_budget
 from evoweb.charts.drawing import shortened
 from evoweb.comparing.arms import MAX_VALUE_LENGTH, Arm, Row, describe
 from evoweb.comparing.comparison import Comparison
+from evoweb.comparing.same_tables import identities
 from evoweb.experiments.history import read_columns
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
@@ -112,19 +113,27 @@ def load_arms(chosen: Chosen) -> list[Arm]:
     by_id = {arm.id: arm for arm in arms.values()}
     firsts = Run.objects.filter(pk__in=by_id)
     memory_budget.require(firsts.aggregate(size=Sum(Length("spec"), default=0))["size"])
-    lost = {pk for pk, each in experiments.items() if each.table_count and each.lost_its_table}
-    for pk, spec, table in firsts.values_list("pk", "spec", "dataset"):
-        by_id[pk].spec, by_id[pk].table = spec, table or _table_of(by_id[pk], lost)
+    tables: dict[Arm, UUID | None] = {}
+    for pk, spec, swept in firsts.values_list("pk", "spec", "dataset"):
+        by_id[pk].spec, tables[by_id[pk]] = spec, swept
+    _identify_tables(tables)
     found = [arm for arm in arms.values() if arm.spec]  # the others have just been deleted
     _label(found, several=len(experiments) > 1)
     return found
 
 
-def _table_of(arm: Arm, lost_their_tables: set[UUID]) -> object:
-    """Of an arm whose runs name none. Two tables that were deleted are not thereby the same."""
-    if TABLE_KEY in arm.values or arm.experiment.pk in lost_their_tables:
-        return arm.experiment.pk, arm.values.get(TABLE_KEY)
-    return arm.experiment.dataset_id
+def _identify_tables(swept: dict[Arm, UUID | None]) -> None:
+    """`swept` has each arm's table in a sweep over tables. Deleted ones match no other's."""
+    experiments: set[Any] = {arm.experiment for arm in swept}
+    lost = {each for each in experiments if each.table_count and each.lost_its_table}
+    own = {pk for each in experiments for pk in (each.dataset_id, each.test_dataset_id)}
+    same = identities(own | set(swept.values()))
+    for arm, table in swept.items():
+        experiment: Any = arm.experiment
+        if not table and (TABLE_KEY in arm.values or experiment in lost):
+            arm.tables = experiment.pk, arm.values.get(TABLE_KEY)
+        else:
+            arm.tables = same[table or experiment.dataset_id], same[experiment.test_dataset_id]
 
 
 def _key(run: Row | Run) -> tuple[UUID, bool, str]:

@@ -78,6 +78,20 @@ def test_two_deleted_tables_are_not_taken_for_one(batch, api, owner):
     assert get(api, both)["tests"] == []
 
 
+@pytest.mark.parametrize("as_test", [False, True])
+def test_a_table_is_known_by_its_contents(batch, api, owner, as_test):
+    def table(shift):
+        return uploaded(
+            owner, ["x,y", *(f"{np.sin(n):.3f},{np.cos(n + shift):.3f}" for n in range(40))]
+        )
+
+    chosen = [{"dataset": table(shift)} for shift in (0, 0, 1)]
+    if as_test:
+        chosen = [{"dataset": table(2), "test_dataset": each["dataset"]} for each in chosen]
+    first, same, other = (batch({"method": "tree"}, replicates=2, **each) for each in chosen)
+    assert [len(get(api, [first, each])["tests"]) for each in (same, other)] == [1, 0]
+
+
 def test_an_arm_that_never_solves_is_not_solved_everywhere(batch, api, owner_client):
     spec = {"method": "ga", "problem": {"length": 24}, "population": 20, "generations": 60}
     experiment = batch(spec | {"seed": 1}, sweep=RATES | {"elites": [1, 2]}, replicates=3)
