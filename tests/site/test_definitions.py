@@ -112,9 +112,9 @@ def test_arms_with_lengths_of_their_own_keep_them_in_a_clone_until_one_is_given(
     actions.extend(experiment, 2)
     own = [{"members": members + 2}, {"generations": generations + 2}, {}]
     assert experiment.per_arm == actions.clone(experiment).per_arm == own
-    lengths = actions.create(owner, TINY, sweep={"generations": [3, 5, 7]}, sample=2)
-    actions.extend(lengths, 10)
-    assert actions.clone(lengths, {"generations": 4}).per_arm == []
+    own = [{"generations": 3}, {"generations": 5}]
+    lengths = actions.create(owner, TINY, sweep={"elites": [0, 2]}, per_arm=own)
+    assert values(actions.clone(lengths, {"generations": 4}), "generations") == [4, 4]
 
 
 @pytest.mark.parametrize(
@@ -258,3 +258,11 @@ def test_runs_from_before_a_key_keep_their_results_and_a_clone_gets_its_default(
     for each, is_new in zip([experiment, *copies], [False, False, True], strict=True):
         for settings in (stored_spec(run.spec) for run in each.runs.all()):
             assert settings.shared_baseline == settings.validation.group_repeats == is_new
+
+
+def test_a_clone_does_not_ignore_a_change_to_a_swept_key(owner):
+    experiment = actions.create(owner, TINY, sweep={"elites": [0, 2], "problem.length": [8, 9]})
+    for changes in {"elites": 1}, {"problem": {"length": 10}}:
+        with pytest.raises(InputError, match="is swept"):
+            actions.clone(experiment, changes)
+    assert set(values(actions.clone(experiment, {"population": 12}), "population")) == {12}

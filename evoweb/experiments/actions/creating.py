@@ -83,6 +83,8 @@ def clone(
     experiment.refresh_from_db()
     require_tables(experiment)
     definition = experiment.seeded_definition
+    if swept := next((key for key in definition.sweep if _sets(changes, key)), None):
+        raise InputError("it is swept, so each arm has its own value. Make a new batch.", swept)
     changed = definition.with_spec(over_defaults(changes or {}, definition.spec))
     if changed.spec.get("method") != definition.spec.get("method"):
         changed = replace(changed, baseline=False, per_arm=[])
@@ -99,6 +101,11 @@ def clone(
 def rename(experiment: Experiment, name: str) -> None:
     experiment.name = _checked_name(name)
     Experiment.objects.filter(pk=experiment.pk).update(name=experiment.name)
+
+
+def _sets(changes: Any, dotted: str) -> bool:
+    key, _, rest = dotted.partition(".")
+    return isinstance(changes, dict) and key in changes and (not rest or _sets(changes[key], rest))
 
 
 def _as_runs(
