@@ -10,6 +10,7 @@ from collections import Counter
 from itertools import zip_longest
 
 import django
+import django.conf
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -30,6 +31,8 @@ os.environ.update(
     OPENBLAS_NUM_THREADS="1",
 )
 django.setup()
+# pytest-django knows only Django's own SQLite backend to need no file for each process.
+django.conf.settings.DATABASES["default"].setdefault("TEST", {})["NAME"] = ":memory:"
 
 settings.register_profile(
     "repeatable",

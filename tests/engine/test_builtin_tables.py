@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,9 @@ from engine.spec import naming_the_field
 @pytest.mark.parametrize("name", TABLES.paths)
 def test_the_outline_describes_the_table_and_the_seed_repeats_it(name):
     settings = TABLES[name]()
-    assert settings.table(3).outline == settings.outline
+    assert settings.table(3).outline == replace(settings.outline, few_values={})
+    for column, count in settings.outline.few_values.items():
+        assert settings.table(3).frame[column].nunique() == count
     assert settings.table(3).frame.equals(settings.table(3).frame)
 
 
