@@ -66,10 +66,11 @@ def get_comparison(request: HttpRequest, selection: Query[Selection]) -> Any:
         | arm_row(comparison, arm)
         for arm in comparison.in_order
     ]
+    needed = map(comparison.replicates_needed, comparison.experiments)
     return {
         "conclusion": conclusion(comparison),
         "baseline": against_baseline(comparison),
-        "replicates_needed": comparison.tests.replicates_needed,
+        "replicates_needed": max(needed, default=0),
         "caveats": caveats(comparison),
         "measure": comparison.measure_name,
         "measures": list(comparison.values),

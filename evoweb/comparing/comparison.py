@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from engine.errors import InputError
 from engine.settings import suggest
-from evoweb.comparing.arms import Arm, ColumnReader, Row, describe, is_subject_key
+from evoweb.comparing.arms import Arm, ColumnReader, Row, Source, describe, is_subject_key
 from evoweb.comparing.contests import Family, Judge
 from evoweb.comparing.measures import (
     MEASURES,
@@ -44,6 +44,7 @@ class Comparison:
         self.measure = self.measure_of(arms)
         self.judge = Judge(self.measure_name, self.values.get(self.measure_name, {}))
         self._kept: LRUCache[object, Any] = LRUCache(MAX_KEPT)
+        self._columns: dict[str, Counter[str]] = {}
         self._lock = threading.RLock()
 
     def once(self, key: object, make: Callable[[], Any]) -> Any:
@@ -119,13 +120,20 @@ class Comparison:
         ]
         return self.judge.between(pairs, len(pairs))
 
+    def replicates_needed(self, experiment: Source) -> int:
+        """For each of its arms, if they are too few to tell from others or its baseline; else 0."""
+        has_baseline = any(arm.experiment is experiment for arm in self.baselines)
+        against_it = self.baseline_tests.replicates_needed if has_baseline else 0
+        return max(self.tests.replicates_needed, against_it)
+
     @cached_property
     def some_solved(self) -> bool:
         return any(map(math.isfinite, self.values.get(TO_SOLVE, {}).values()))
 
     @cached_property
     def differing_keys(self) -> list[str]:
-        return differing(self.arms)
+        """A baseline differs in nearly all, so those that tell the other arms apart come first."""
+        return list(dict.fromkeys(differing(self.contenders) + differing(self.arms)))
 
     @cached_property
     def swept_keys(self) -> list[str]:
@@ -134,13 +142,14 @@ class Comparison:
         shared = (key for key in swept[0] if all(key in arm for arm in swept)) if swept else ()
         return [key for key in shared if any(arm[key] != swept[0][key] for arm in swept)]
 
-    @cached_property
-    def columns(self) -> list[str]:
-        """The history columns of one run of each of a few dozen arms."""
-        started = [arm.started[0] for arm in self.arms if arm.started]
-        few = started[:: len(started) // 50 + 1]
-        histories = self.read_columns(few)
-        return list({name: None for _, found in histories for name in found if name != SECONDS})
+    def columns(self, group: str) -> Counter[str]:
+        """How many have each history column, among a few dozen arms of the group."""
+        if group not in self._columns:
+            started = [arm.started[0] for arm in self.groups[group] if arm.started]
+            histories = self.read_columns(started[:: len(started) // 50 + 1])
+            names = (name for _, found in histories for name in found if name != SECONDS)
+            self._columns[group] = Counter(names)
+        return self._columns[group]
 
 
 def _stands_beside(baseline: Arm, arm: Arm) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from decimal import ROUND_CEILING, Context
 
 from engine.analysis.significance import ALPHA
 from evoweb.charts.best_point import best_point
@@ -22,11 +23,11 @@ def against_baseline(comparison: Comparison) -> str:
     return _as_it_stands(_baseline_sentence(comparison), comparison, comparison.arms)
 
 
-def replicates_lacking(comparison: Comparison, arms: list[Arm]) -> int:
-    """How many more these arms need before any difference can show. Waiting runs count."""
+def replicates_lacking(comparison: Comparison, arms: list[Arm], needed: int) -> int:
+    """How many more give each of these arms `needed` results. Waiting runs count."""
     known = comparison.judge.values
     counts = [sum(run.pk in known or not run.has_ended for run in arm.runs) for arm in arms]
-    return max(0, comparison.tests.replicates_needed - min(filter(None, counts), default=10**9))
+    return max(0, needed - min(filter(None, counts), default=10**9))
 
 
 def _as_it_stands(sentence: str, comparison: Comparison, arms: list[Arm]) -> str:
@@ -49,14 +50,14 @@ def caveats(comparison: Comparison) -> list[str]:
         if stopped := [run.pk in known for run in ended if run.status == status]:
             ways = {
                 "counted with the last value stored": sum(stopped),
-                "left out for want of a value": len(stopped) - sum(stopped),
+                "left out, with no value stored": len(stopped) - sum(stopped),
             }
             parts = ", ".join(f"{count:,} {way}" for way, count in ways.items() if count)
             notes.append(f"{_runs(len(stopped))} {status}: {parts}.")
     if blank := sum(run.status == "finished" and run.pk not in known for run in ended):
         notes.append(f"{_runs(blank)} finished with no {measure}: left out.")
     if unsolved := sum(map(math.isinf, known.values())):
-        notes.append(f"{_runs(unsolved)} never solved it: ranked last.")
+        notes.append(f"{_runs(unsolved)} never solved the problem: ranked last.")
     return notes + _same_rows(comparison) + _best_run(comparison)
 
 
@@ -87,6 +88,11 @@ def p_text(p: float) -> str:
     )
 
 
+def _p_at_most(p: float) -> str:
+    rounded_up = Context(prec=2, rounding=ROUND_CEILING).create_decimal(f"{p:.12g}")
+    return p_text(p) if p < 1e-4 else f"p ≤ {rounded_up:f}"
+
+
 def _runs(count: int) -> str:
     return f"{count:,} run{'s' * (count != 1)}"
 
@@ -111,14 +117,14 @@ def _sentence(comparison: Comparison) -> str:
     if not contests:
         return "there are too few results to tell: no two arms have any to compare."
     if needed := comparison.tests.replicates_needed:
-        if not replicates_lacking(comparison, comparison.contenders):
+        if not replicates_lacking(comparison, comparison.contenders, needed):
             return f"too few runs have ended to tell: each arm needs {needed}, with the same seeds."
         return f"the runs are too few to tell: give each arm at least {needed} replicates."
     if sum(map(bool, comparison.rankings)) > 1:
         return _over_subjects(comparison, contests)
     if len(ranked) == 2:
         return _two_arms(contests[0])
-    return _many_arms(ranked, contests)
+    return _many_arms(comparison, ranked, contests)
 
 
 def _baseline_sentence(comparison: Comparison) -> str:
@@ -185,7 +191,7 @@ def _champion(ranked: list[Arm], contests: list[Contest]) -> Arm | None:
     return next((arm for arm in ranked if wins[arm] == len(ranked) - 1 > 0), None)
 
 
-def _many_arms(ranked: list[Arm], contests: list[Contest]) -> str:
+def _many_arms(comparison: Comparison, ranked: list[Arm], contests: list[Contest]) -> str:
     leader, others = _champion(ranked, contests) or ranked[0], len(ranked) - 1
     measure = contests[0].measure.in_sentence
     own = [contest for contest in contests if leader in (contest.first, contest.second)]
@@ -196,7 +202,7 @@ def _many_arms(ranked: list[Arm], contests: list[Contest]) -> str:
         if len(contests) < math.comb(len(ranked), 2):
             return f"these runs do not show that the leading arm beats another in {measure}."
         return f"these runs show no difference in {measure} between the {len(ranked):,} arms."
-    worst = p_text(max(contest.adjusted_p for contest in won)).replace("=", "≤")
+    worst = _p_at_most(max(contest.adjusted_p for contest in won))
     grounds = f"({worst} after Holm's correction)"
     if len(won) == others:
         return f"“{leader.label}” beats each of the other {others:,} arms in {measure} {grounds}."
@@ -204,9 +210,10 @@ def _many_arms(ranked: list[Arm], contests: list[Contest]) -> str:
     level = f"“{rivals[0]}”" if len(rivals) == 1 else f"{len(rivals):,} of them"
     tail = f", but cannot be told apart from {level}" if rivals else ""
     among = f"the other {others:,}" if len(own) == others else f"the next {len(own):,}"
-    return (
-        f"“{leader.label}” leads in {measure} and beats {len(won)} of {among} arms {grounds}{tail}."
-    )
+    places = comparison.judge.places(ranked)
+    leads = "shares the lead" if places[leader] == places[ranked[1]] else "leads"
+    beats = f"beats {len(won)} of {among} arms"
+    return f"“{leader.label}” {leads} in {measure} and {beats} {grounds}{tail}."
 
 
 def _over_subjects(comparison: Comparison, contests: list[Contest]) -> str:
@@ -216,7 +223,8 @@ def _over_subjects(comparison: Comparison, contests: list[Contest]) -> str:
     total, measure = len(rankings), comparison.measure.in_sentence
     if total == 1:  # the arms on other problems have no rival
         arms = rankings[0]
-        sentence = _two_arms(contests[0]) if len(arms) == 2 else _many_arms(arms, contests)
+        is_pair = len(arms) == 2
+        sentence = _two_arms(contests[0]) if is_pair else _many_arms(comparison, arms, contests)
         return f"among the only {len(arms):,} arms that can be compared, {sentence}"
     if not winners:
         return f"on none of the {total:,} problems is one arm clearly the best in {measure}."

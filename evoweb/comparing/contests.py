@@ -102,15 +102,19 @@ class Judge:
 
     def ranked(self, arms: list[Arm]) -> list[Arm]:
         """Those with results, best first: by their median, then the share solved, then the mean."""
-        samples = {arm: sample for arm in arms if len(sample := self.sample(arm))}
+        places = self.places(arms)
+        return sorted(places, key=places.__getitem__)
+
+    def places(self, arms: list[Arm]) -> dict[Arm, list[float]]:
+        """For those with results: lower for a better arm, and equal for arms that tie."""
         sign = 1 if measure_for(self.measure, arms).lower_is_better else -1
 
-        def place(arm: Arm) -> list[float]:
-            own, solved = samples[arm], np.isfinite(samples[arm])
+        def place(own: np.ndarray) -> list[float]:
+            solved = np.isfinite(own)
             median, mean = quantiles(own, [0.5])[0], own[solved].mean() if solved.any() else 0
-            return [float(f"{sign * median:.12g}"), -solved.mean(), sign * mean]
+            return [float(f"{each:.12g}") for each in (sign * median, -solved.mean(), sign * mean)]
 
-        return sorted(samples, key=place)
+        return {arm: place(sample) for arm in arms if len(sample := self.sample(arm))}
 
     def within(self, groups: list[list[Arm]]) -> Family:
         """The arms of each ranked group against one another."""

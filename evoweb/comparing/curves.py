@@ -222,7 +222,7 @@ class MeanPrice(Panel):
     formula, choices = EQUATION, ("focus",)
 
     def applies(self, view: View) -> bool:
-        return "price_selection" in view.comparison.columns
+        return "price_selection" in view.columns
 
     def data(self, view: View) -> Data:
         return _averaged(view, list(TERMS), np.nancumsum, carried=True)

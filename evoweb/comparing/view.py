@@ -1,6 +1,7 @@
 """A comparison with its reader's choices, and what a chart or table of it is."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -58,6 +59,10 @@ class View:
         best = set(list(dict.fromkeys([*baseline, *ordered]))[:MAX_DRAWN_ARMS])
         return [arm for arm in self.group if arm in best]
 
+    @property
+    def columns(self) -> Counter[str]:
+        return self.comparison.columns(self.choice("on"))
+
     @cached_property
     def measure(self) -> Measure:
         return self.comparison.measure_of(self.group)
@@ -102,10 +107,13 @@ class View:
 
     @cached_property
     def _curve_options(self) -> dict[str, str]:
-        names = [n for n in self.comparison.columns if n not in COUNTERS and "[" not in n]
-        names += [BEST_SO_FAR] * ("best_fitness" in names)
-        names += [BEST_VALUE_SO_FAR] * ("best_value" in names)
-        leading = {name: label for name, label in LEADING_CURVES.items() if name in names}
+        """The first is the default, so it is one that as many arms as possible have."""
+        columns = self.columns
+        running = {BEST_SO_FAR: columns["best_fitness"], BEST_VALUE_SO_FAR: columns["best_value"]}
+        arms_with = columns + Counter(running)
+        names = [n for n in arms_with if n not in COUNTERS and "[" not in n]
+        in_order = sorted(LEADING_CURVES, key=lambda name: -arms_with[name])
+        leading = {name: LEADING_CURVES[name] for name in in_order if name in names}
         if "test_error" in leading and "test_error" not in self.comparison.values:
             leading["test_error"] = leading.pop("test_error")  # it may be empty throughout
         rest = (name for name in names if name not in leading)
@@ -114,7 +122,7 @@ class View:
     @cached_property
     def _against_options(self) -> dict[str, str]:
         steps = " or ".join(sorted({arm.step_name for arm in self.group})).capitalize()
-        counted = {"evaluations": "Evaluations"} if "evaluations" in self.comparison.columns else {}
+        counted = {"evaluations": "Evaluations"} if "evaluations" in self.columns else {}
         return {"step": steps} | counted | {"seconds": "Computing seconds"}
 
     @cached_property
@@ -123,7 +131,7 @@ class View:
         followed = {
             schema for arm in self.comparison.arms for schema in arm.spec.get("schemata", ())
         }
-        counted = [n[len(prefix) : -1] for n in self.comparison.columns if n.startswith(prefix)]
+        counted = [n[len(prefix) : -1] for n in self.columns if n.startswith(prefix)]
         schemas = [
             schema for schema in counted if schema in followed
         ]  # a dropped one's counts stay

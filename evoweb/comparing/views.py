@@ -134,14 +134,13 @@ def _context(request: HttpRequest, view: View, asked: list[tuple[str, str]]) -> 
 
 def _lacking(comparison: StoredComparison) -> list[tuple[Experiment, int]]:
     """Each experiment that has too few replicates for a conclusion, and how many more it needs."""
-    if not comparison.tests.replicates_needed:
-        return []
-    counts = [
-        (each, replicates_lacking(comparison, _whole_arms(comparison, each)))
-        for each in comparison.experiments[:PAGE_SIZE]
-        if not each.lost_its_table
-    ]
-    return [(experiment, count) for experiment, count in counts if count]
+    lacking = []
+    for each in comparison.experiments[:PAGE_SIZE]:
+        needed = comparison.replicates_needed(each)
+        more = needed and replicates_lacking(comparison, _whole_arms(comparison, each), needed)
+        if more and not each.lost_its_table:
+            lacking.append((each, more))
+    return lacking
 
 
 def _whole_arms(comparison: StoredComparison, experiment: Experiment) -> list[Arm]:

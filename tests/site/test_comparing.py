@@ -170,7 +170,7 @@ def test_failed_and_waiting_runs_are_never_dropped_in_silence(
     assert found["conclusion"].startswith("So far, over 3 runs")
     assert "1 of 5 runs" in found["caveats"][0]
     assert found["caveats"][1] == (
-        "2 runs failed: 1 counted with the last value stored, 1 left out for want of a value."
+        "2 runs failed: 1 counted with the last value stored, 1 left out, with no value stored."
     )
     curves = get(api, experiment, "curves")
     assert (curves["runs"], curves["carried_forward"][-1]) == ([4, 4] + [3] * 7, 1)
@@ -363,6 +363,18 @@ WOBBLE = np.arange(1, 13) * (-1) ** np.arange(12) / 100
 def test_the_conclusion_among_many_arms_claims_only_what_was_shown(gains, sentence):
     samples = [RISING + gain + n * WOBBLE for n, gain in zip((1, 0, -1), gains, strict=True)]
     assert sentence in conclusion(arms_with(**dict(zip("abc", samples, strict=True))))
+
+
+def test_arms_that_tie_share_the_lead():
+    ceiling = np.full(12, 64.0)
+    sentence = conclusion(arms_with(a=ceiling, b=ceiling, c=RISING))
+    assert sentence.startswith("“a” shares the lead in best fitness and beats 1 of the other 2")
+
+
+def test_a_bound_on_p_is_rounded_up():
+    comparison = arms_with(a=RISING[:8] * 3 + 2, b=RISING[:8] * 2 + 1, c=RISING[:8])
+    assert comparison.tests.contests[0].adjusted_p == pytest.approx(3 * 2 / 2**8)  # 0.0234
+    assert "(p ≤ 0.024 after" in conclusion(comparison)
 
 
 def test_a_run_that_improves_after_it_is_solved_is_timed_to_when_it_was_solved():
