@@ -7,7 +7,7 @@ from engine.result import Result
 from evoweb.charts.drawing import shortened, shortened_apart
 
 MAX_WHOLE = 12
-_PLACED = re.compile(r"([01*]+)\s+at\s+(?:locus\s+)?(\d{1,9})", re.IGNORECASE)
+_PLACED = re.compile(r"(.+?) at (?:locus |loci )?(\d{1,9}(?: ?, ?\d{1,9})*)", re.IGNORECASE)
 
 
 def followed_schemas(result: Result) -> dict[str, str]:
@@ -34,11 +34,18 @@ def name_of(schema: str) -> str:
 
 
 def written_out(text: str, length: int) -> str:
-    """The whole schema for text such as "1*1 at 5". Any other text only loses its spaces."""
-    placed = _PLACED.fullmatch(text.strip())
+    """The whole schema for "1*1 at 5" or "1, 0 at 1, 64". Any other text only loses its spaces."""
+    placed = _PLACED.fullmatch(" ".join(text.split()))
     if not placed:
         return "".join(text.split())
-    core, before = placed[1], int(placed[2]) - 1
-    if not 0 <= before <= length - len(core):
-        raise InputError(f"it does not fit there: the loci run from 1 to {length}.", "schema")
-    return ("*" * before + core).ljust(length, "*")
+    stretches, loci = placed[1].replace(" ", "").split(","), placed[2].split(",")
+    if len(stretches) != len(loci):
+        raise InputError("give one locus for each stretch, as in 1, 0 at 1, 5.", "schema")
+    symbols: dict[int, str] = {}
+    for stretch, first in zip(stretches, map(int, loci), strict=True):
+        if not 1 <= first <= length - len(stretch) + 1:
+            raise InputError(f"it does not fit there: the loci run from 1 to {length}.", "schema")
+        for locus, symbol in enumerate(stretch, first):
+            if symbols.setdefault(locus, symbol) != symbol:
+                raise InputError(f"it gives two symbols for locus {locus}.", "schema")
+    return "".join(symbols.get(locus, "*") for locus in range(1, length + 1))

@@ -213,4 +213,14 @@ def test_long_schemas_get_short_names_that_can_be_typed_back():
     assert name_of(schema) == "1*0 at locus 21"
     assert written_out(name_of(schema), 64) == schema
     assert name_of("1" + "*" * 62 + "0") == "1, 0 at loci 1, 64"
+    assert written_out("1, 0 at loci 1, 64", 64) == "1" + "*" * 62 + "0"
     assert name_of("1**0") == "1**0"
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("1, 0 at 3", "one locus for each"), ("11, 0 at 1, 2", "two symbols"), ("11 at 8", "1 to 8")],
+)
+def test_a_schema_that_cannot_be_placed_is_refused_with_the_reason(text, reason):
+    with pytest.raises(engine.InputError, match=reason):
+        written_out(text, 8)
