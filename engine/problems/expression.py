@@ -86,7 +86,8 @@ class Expression:
                 return CONSTANTS[name], []
             case ast.Name(name):
                 raise InputError(
-                    f"{name[:40]!r} is not a variable. {suggest(name, self.variables)}"
+                    f"{name[:40]!r} is not a variable: list it under variables, with its range, "
+                    f"or use another name. {suggest(name, self.variables)}"
                 )
             case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
                 return (_ARITHMETIC[type(operator)], 2), [left, right]
