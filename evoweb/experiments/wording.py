@@ -58,15 +58,21 @@ def facts(summary: dict[str, Any], seconds: float) -> list[tuple[str, str]]:
 
 
 def duration(seconds: float) -> str:
-    for unit, size in [("days", 86_400), ("h", 3600), ("min", 60), ("s", 1)]:
-        if seconds >= size * (1 if unit == "s" else 2):
-            return f"{seconds / size:,.1f} {unit}"
-    return f"{seconds * 1000:.0f} ms"
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    count, unit = _in_a_fitting_unit(seconds)
+    return f"{count:,.1f} {unit}"
 
 
 def rough_duration(seconds: float) -> str:
-    return (
-        "under a second"
-        if seconds < 1
-        else f"about {duration(float(f'{seconds:.1g}'))}".replace(".0 ", " ")
-    )
+    if seconds < 1:
+        return "under a second"
+    count, unit = _in_a_fitting_unit(seconds)
+    return f"about {round(count, -1) if count >= 20 else count:,.0f} {unit}"
+
+
+def _in_a_fitting_unit(seconds: float) -> tuple[float, str]:
+    for unit, size in [("days", 86_400), ("h", 3600), ("min", 60)]:
+        if seconds >= 2 * size:
+            return seconds / size, unit
+    return seconds, "s"

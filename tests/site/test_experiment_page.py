@@ -6,6 +6,7 @@ import pytest
 import engine
 from evoweb.experiments import actions, stored
 from evoweb.experiments.models import Experiment, Run
+from evoweb.experiments.wording import rough_duration
 
 SPEC = {
     "method": "ga",
@@ -47,6 +48,34 @@ def test_a_waiting_experiment_says_what_it_waits_for(owner_client, queued):
     assert "Waiting for a worker" in page
     assert "No worker is alive" in page
     assert "data-busy" in page
+
+
+def test_a_run_in_its_first_step_says_how_long_it_may_take(owner_client, queued):
+    Experiment.objects.update(estimate=50_000)
+    queued.runs.update(status="running")
+    page = page_of(owner_client, queued).text
+    assert "Working on the first generation" in page
+    assert "estimated to take about 14 h." in page
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"), [(1.2, "1 s"), (47, "50 s"), (200, "3 min"), (400_000, "5 days")]
+)
+def test_an_estimate_is_rounded_in_the_unit_that_it_is_shown_in(seconds, text):
+    assert rough_duration(seconds) == f"about {text}"
+
+
+def test_only_a_run_with_a_saved_step_is_said_to_go_on_from_it(owner_client, run):
+    for step in 3, None:
+        run.experiment.runs.update(status="failed", error="It stopped.", step=step)
+        assert ("last saved step" in page_of(owner_client, run.experiment).text) == bool(step)
+
+
+def test_a_typed_formula_is_shown_beside_its_answer(owner_client, owner, work):
+    problem = {"name": "formula", "expression": "x^2 + 3*y"}
+    experiment = actions.create(owner, SPEC | {"problem": problem})
+    work()
+    assert "Minimise <code>x^2 + 3*y</code>" in page_of(owner_client, experiment).text
 
 
 def test_a_failed_run_gives_its_reason_and_can_be_retried(owner_client, queued):

@@ -23,7 +23,7 @@ from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.offers import offers
 from evoweb.experiments.scenes import revision_of
 from evoweb.experiments.views import polling
-from evoweb.experiments.wording import facts
+from evoweb.experiments.wording import facts, rough_duration
 from evoweb.jobs.models import ACTIVE, Status
 from evoweb.jobs.wakeups import worker_alive
 
@@ -71,6 +71,7 @@ def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
         "settings": settings,
         "spec_json": json.dumps(run.spec, indent=2, ensure_ascii=False),
         "facts": facts(summary, run.seconds),
+        "estimate": rough_duration(experiment.estimate),
         "summary": summary,
         "remarks": [summary[key] for key in REMARKS if summary.get(key)] + _same_rows(run),
         "offers": offers(experiment, run) if is_owner else {},
