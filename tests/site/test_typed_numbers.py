@@ -53,3 +53,11 @@ def test_the_form_asks_where_a_comma_could_mean_either(owner_client):
 def test_thousands_in_a_sweep_are_not_taken_for_small_numbers(typed):
     with pytest.raises(InputError, match="1000"):
         values_from_text(typed, "sweep.generations")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("1,00,000", 100_000), ("５００", 500), ("5%", 0.05), (str(2**62 + 1), 2**62 + 1)],
+)
+def test_a_field_takes_what_a_cell_would(typed, meant):
+    assert read_number(typed) == meant
