@@ -90,6 +90,14 @@ def _block_of_sums(columns: list[np.ndarray], tried: np.ndarray) -> np.ndarray:
     return np.zeros(0, int)
 
 
+def last_digits(cells: np.ndarray) -> np.ndarray:
+    """0.01 for 3.25, 1 for 300, and 0 for a number that was not rounded."""
+    digits = np.zeros(cells.shape)
+    for unit in 10.0 ** np.arange(-6, 1):
+        digits[np.abs(cells - np.rint(cells / unit) * unit) <= 1e-13 * np.abs(cells)] = unit
+    return digits
+
+
 class Sums:
     """One column's running sum, and its cells in the rows that are tried."""
 
@@ -101,10 +109,7 @@ class Sums:
         size = np.abs(np.nan_to_num(self.cells))
         self.sizes = np.sort(size)
         noise = 1e-12 * (self.sizes[-1] + np.abs(self.running[tried]).max())
-        self.last_digit = np.full(len(tried), noise)
-        for unit in 10.0 ** np.arange(-6, 1):
-            whole = np.abs(self.cells - np.rint(self.cells / unit) * unit) <= 1e-13 * size
-            self.last_digit[whole] = max(unit, noise)
+        self.last_digit = np.maximum(last_digits(self.cells), noise)
         digits = np.sort(self.last_digit[~np.isnan(self.cells)][:ENDS])
         self.unit = digits[len(digits) // 3] if len(digits) else 1.0
         multiples = np.rint(size[:ENDS] / self.unit).astype(int)
@@ -203,12 +208,11 @@ def _sums_below(
     row, odd = tried[which], rarity[which] <= ODD
     end = np.maximum(row, stop - 1)
     whole = (start <= (rarity[0] <= ODD)) & (end >= max(height - FOOT, height / 2))
-    may_be_mean = odd | (whole & (row == stop) & (row >= height - 2))
 
     chance, telling, differing = np.full(len(row), np.inf), 0, 0
     for column in columns:
         as_sum, as_mean = column.chances(which, start, stop)
-        own = np.minimum(as_sum, np.where(may_be_mean, as_mean, np.inf))
+        own = np.minimum(as_sum, np.where(odd, as_mean, np.inf))
         own = np.where(own < 0.5, np.maximum(own * rarity[which], column.share_alike(which)), own)
         chance = np.minimum(chance, own)  # columns may be multiples of each other, so one counts
         telling += (own < 0.2) | (whole & (as_sum <= 1) & (column.cells[which] > 1))

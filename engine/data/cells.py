@@ -168,3 +168,7 @@ def flags(mask: Column | pa.Array) -> np.ndarray:
 
 def matches(texts: Column | pa.Array, pattern: str) -> np.ndarray:
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def has(column: Column, sign: str) -> bool:
+    return any(pc.any(pc.match_substring(part, sign)).as_py() for part in (column[:100], column))

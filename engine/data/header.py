@@ -92,8 +92,9 @@ class Head:
         return found
 
     def _comes_again(self, index: int, column: int) -> bool:
-        row = self.rows[index]
-        return any(other[column] == row[column] and other != row for other in self.rows[index:])
+        """The next row does not count: it may be the lower half of a header's merged cell."""
+        row, later = self.rows[index], self.rows[index + 2 :]
+        return any(other[column] == row[column] and other != row for other in later)
 
     def _likeliest_header(self) -> int | None:
         tall = [i for i in range(min(len(self.rows), 60)) if not self._is_title(i)]

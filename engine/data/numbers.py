@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.cells import Cells, Column, matches
+from engine.data.cells import Cells, Column, has, matches
 from engine.data.options import Ambiguous, quoted
 from engine.data.values import MISSING_NUMBERS as MISSING_NUMBERS
 from engine.data.values import PLAIN, UNKNOWN, Reading, marks_shown, number, readings, seconds
@@ -69,7 +69,7 @@ class NumberReader:
         separator, marks = self.cells.separator, {read.mark for _, read in self._read.values()}
         if not separator or self.chosen or self.shown:
             return bool(separator) and ({self.chosen} if self.chosen else self.shown) == {"comma"}
-        dotted = (c for c, _ in self._read.values() if _has(c, ".") or _has(c, ","))
+        dotted = (c for c, _ in self._read.values() if has(c, ".") or has(c, ","))
         return "comma" in marks and (separator == ";" or next(dotted, None) is not None)
 
     def record(self, names: list[str], layout: dict[str, object]) -> Reading:
@@ -99,8 +99,8 @@ class NumberReader:
             return self.chosen
         if not pa.types.is_string(column.type):
             return PLAIN if pa.types.is_floating(column.type) else UNKNOWN
-        if mark == PLAIN or (mark == "point" and not (self.cells.separator or _has(column, ","))):
-            return PLAIN if _has(column, ".") else UNKNOWN
+        if mark == PLAIN or (mark == "point" and not (self.cells.separator or has(column, ","))):
+            return PLAIN if has(column, ".") else UNKNOWN
         return mark
 
     def _mark_of_file(self, name: str) -> str:
@@ -190,7 +190,7 @@ def _divisor(shape: str, value: float | None, mark: str) -> int:
 
 def _cast(column: Column, mark: str) -> np.ndarray | None:
     """Most columns hold numbers as programs write them, which Arrow reads many times faster."""
-    if mark != "point" and _has(column, "."):
+    if mark != "point" and has(column, "."):
         if mark != PLAIN or _may_be_thousands(column[:1000]):
             return None
     elif mark == "comma":
@@ -205,10 +205,6 @@ def _cast(column: Column, mark: str) -> np.ndarray | None:
 def _may_be_thousands(texts: Column | pa.Array) -> bool:
     """A program that writes 3.500 for three and a half would write 940 as 940.000."""
     return bool(matches(texts, r".*\.\d\d0").any() and matches(texts, r"-?[1-9]\d{0,2}").any())
-
-
-def _has(column: Column, sign: str) -> bool:
-    return any(pc.any(pc.match_substring(part, sign)).as_py() for part in (column[:100], column))
 
 
 def _meant(value: float) -> str:

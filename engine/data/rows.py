@@ -62,7 +62,7 @@ def open_rows(
         cells.notices.insert(0, f"The rows are those of the sheet {quoted(cells.layout['sheet'])}.")
     numbers = reader_for(cells, columns, reading, options.decimal)
     if is_file or not keep_rows:
-        leave_out_sums(cells, numbers, options.rows)
+        leave_out_sums(cells, numbers, options.rows, ask=not keep_rows)
     return typed_rows(numbers, columns, options.types), numbers
 
 

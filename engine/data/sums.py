@@ -8,23 +8,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.data.arithmetic import find_sums
-from engine.data.cells import Cells, flags
+from engine.data.averages import find_averages
+from engine.data.cells import Cells, flags, has
 from engine.data.numbers import NumberReader
 from engine.data.options import Ambiguous, RowChoices, chosen_rows
 
 SUM, CHOSEN = "a sum or an average of other rows", "by choice"
 FAR = 4  # times the largest of all other rows
+NEARLY = 0.8  # of their sum
 
 
-def leave_out_sums(cells: Cells, numbers: NumberReader, choices: RowChoices) -> None:
+def leave_out_sums(
+    cells: Cells, numbers: NumberReader, choices: RowChoices, ask: bool = True
+) -> None:
     """Chosen rows go last, since a total still counts them."""
     amounts = _amounts(cells, numbers)
     if amounts and len(cells.lines) > 2:
         rarity = partial(_rarity, cells, amounts)
         is_sum = find_sums(list(amounts.values()), rarity)
         is_sum |= _labelled_alike(cells, amounts, is_sum)
-        decided = is_sum | chosen_rows(cells.lines, choices, "skip")
-        _ask_about_false_totals(cells, amounts, np.flatnonzero(~decided), choices)
+        is_sum[~is_sum] = find_averages([values[~is_sum] for values in amounts.values()])
+        if ask:
+            _ask_about_false_totals(cells, amounts, is_sum, choices)
         cells.leave_out(is_sum & ~chosen_rows(cells.lines, choices, "keep"), SUM)
     cells.leave_out(chosen_rows(cells.lines, choices, "skip"), CHOSEN)
 
@@ -37,14 +42,10 @@ def _amounts(cells: Cells, numbers: NumberReader) -> dict[str, np.ndarray]:
         try:
             read = numbers.read(name)
         except Ambiguous:  # perhaps only because the total has a thousands separator
-            read = NumberReader(cells, "point" if _has_comma(column) else "comma").read(name)
+            read = NumberReader(cells, "point" if has(column, ",") else "comma").read(name)
         if len(read.values) - np.count_nonzero(np.isnan(read.values)) > np.count_nonzero(read.text):
             amounts[name] = read.values
     return amounts
-
-
-def _has_comma(column: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring(column, ",")).as_py())
 
 
 def _rarity(cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -77,20 +78,24 @@ def _labelled_alike(cells: Cells, amounts: dict[str, np.ndarray], is_sum: np.nda
 
 
 def _ask_about_false_totals(
-    cells: Cells, amounts: dict[str, np.ndarray], rows: np.ndarray, choices: RowChoices
+    cells: Cells, amounts: dict[str, np.ndarray], is_sum: np.ndarray, choices: RowChoices
 ) -> None:
     """A total no longer adds up once rows have been edited or filtered, but it is still no data."""
+    rows = np.flatnonzero(~is_sum & ~chosen_rows(cells.lines, choices, "skip"))
     if len(rows) < 8:
         return
     near_ends = np.unique(np.append(rows[:200], rows[-200:]))
     rare = _rarity(cells, amounts, near_ends) * len(near_ends) < 2.5
-    for row in rows[[0, -1]][rare[[0, -1]]]:
+    for row, is_rare in zip(rows[[0, -1]], rare[[0, -1]], strict=True):
         if chosen_rows(cells.lines[[row]], choices, "keep").any():
             continue
-        others = rows[rows != row]
+        others = rows[1:] if row == rows[0] else rows[:-1]
         given = [values for values in amounts.values() if not np.isnan(values[row])]
-        far = sum(abs(v[row]) > FAR * np.fmax.reduce(np.abs(v[others])) > 0 for v in given)
-        if far and far >= len(given) / 2:
+        far = [v for v in given if abs(v[row]) / FAR > np.fmax.reduce(np.abs(v[others])) > 0]
+        # Where every row has a name of its own, no label sets a total apart.
+        as_large = sum(abs(v[row]) > NEARLY * abs(np.nansum(v[others])) for v in far) > 1
+        beside_a_sum = is_sum[max(row - 1, 0) : row + 2].any()
+        if far and len(far) >= len(given) / 2 and (is_rare or as_large or beside_a_sum):
             ways = {"skip": "it is no data", "keep": "it is a row like the others"}
             raise Ambiguous(
                 f"{cells.place(row).capitalize()} looks like a total, but it is not the sum of "

@@ -325,3 +325,61 @@ def test_a_file_without_a_header_is_refused_if_its_columns_have_shifted(target):
                 model.predict(bare(rows))
     for in_place in frame.drop(columns=4), frame[[*frame, 1]]:
         np.testing.assert_array_equal(model.predict(bare(in_place)), model.predict(bare(frame)))
+
+
+def named(frame):
+    """Every row has a label of its own, so that none stands out by it."""
+    return frame.assign(
+        fruit=[f"grower {letter}" for letter in map(chr, range(65, 65 + len(frame)))]
+    )
+
+
+@pytest.mark.parametrize("at_the_top", [False, True])
+@pytest.mark.parametrize(
+    "statistics",
+    [["mean"], ["median"], ["mean", "std"], ["min", "max", "mean"], ["sum", "mean", "sem"]],
+)
+def test_statistics_are_left_out_where_no_label_sets_them_apart(statistics, at_the_top):
+    frame = named(sales(26))
+    rows = frame.drop(columns="fruit").agg(statistics).round(3).reset_index(names="fruit")
+    table = read(pd.concat([rows, frame] if at_the_top else [frame, rows]))
+    assert table.frame["value"].tolist() == frame["value"].tolist()
+
+
+@pytest.mark.parametrize("row", [0, 35])
+@pytest.mark.parametrize("filled", [["price"], ["crates", "price"]])
+@pytest.mark.parametrize("how", ["mean", "median"])
+def test_a_row_whose_blanks_were_filled_with_averages_is_data(row, filled, how):
+    frame = sales()
+    frame.loc[row, filled] = frame.drop(row)[filled].agg(how)
+    assert len(engine.read_table(frame).frame) == len(frame)
+
+
+@pytest.mark.parametrize("shares", [[1.1], [1, 0.25, 1.25]], ids=["edited since", "with tax"])
+def test_a_false_total_among_named_rows_is_asked_about(shares):
+    frame = named(sales(26)).drop(columns="price").assign(crates=np.resize([20, 27, 31], 26))
+    frame["value"] = (200 + frame["value"].abs() / 10).round(2)
+    rows = [{"fruit": f"sum {share}", **(share * frame[NUMBERS].sum())} for share in shares]
+    with pytest.raises(Ambiguous, match="looks like a total"):
+        read(pd.concat([frame, pd.DataFrame(rows)]))
+
+
+def test_a_far_off_row_is_predicted_without_a_question():
+    model = engine.run({"method": "tree"}, read(sales())).model
+    rows = sales(12)
+    rows.loc[11] = ["quince", 900, 400, 0]
+    assert len(model.predict(rows.to_csv(index=False).encode())) == 12
+
+
+def test_a_header_of_two_rows_may_group_its_names_under_a_year():
+    book = openpyxl.Workbook()
+    for row in (
+        ["fruit", 2023, None, "value"],
+        [None, "crates", "price"],
+        *sales().to_numpy().tolist(),
+    ):
+        book.active.append(row)
+    for area in "A1:A2", "B1:C1", "D1:D2":
+        book.active.merge_cells(area)
+    book.save(file := io.BytesIO())
+    pd.testing.assert_frame_equal(engine.read_table(file.getvalue()).frame, read(sales()).frame)
