@@ -14,7 +14,7 @@ from engine.data.labels import settle_lookalikes
 from engine.data.numbers import NumberReader
 from engine.data.options import ColumnType, ReadOptions, find_columns, parse_options, quoted
 from engine.data.positions import profile
-from engine.data.rows import read_test_table
+from engine.data.rows import check_test_labels, read_test_table
 from engine.data.sources import Source, open_cells
 from engine.data.sums import leave_out_sums
 from engine.data.table import Table
@@ -37,7 +37,9 @@ def read_table(
     table = build_table(open_cells(source, chosen), chosen)
     if test is None:
         return table
-    return replace(table, test=read_test_table(test, table, types=chosen.types))
+    table = replace(table, test=read_test_table(test, table, types=chosen.types))
+    check_test_labels(table)
+    return table
 
 
 def build_table(cells: Cells, options: ReadOptions) -> Table:
@@ -56,6 +58,7 @@ def build_table(cells: Cells, options: ReadOptions) -> Table:
     if options.task == "regression" and isinstance(columns[target], pd.Categorical):
         columns[target] = type_column(cells, numbers, target, "number")
     reading = reading_of(columns, numbers, options)
+    cells.notices += [f"{quoted(name)} counts in seconds." for name in reading.durations]
     row_numbers = cells.lines[~pd.isna(columns[target])]
     _drop_rows_without(target, cells, columns)
     task = options.task or ("regression" if types.get(target) == "number" else None)

@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, filterfalse, islice
 from typing import Any, cast
 
 import numpy as np
@@ -17,7 +18,14 @@ from engine.data.labels import match_labels
 from engine.data.numbers import NumberReader
 from engine.data.options import ReadOptions, match_names, parse_options, quoted
 from engine.data.positions import check_positions
-from engine.data.sources import Source, file_bytes, open_cells
+from engine.data.sources import (
+    CODE_PAGES,
+    Source,
+    accented_words,
+    file_bytes,
+    is_code_page,
+    open_cells,
+)
 from engine.data.sums import leave_out_sums
 from engine.data.table import Table
 from engine.data.values import Reading
@@ -53,11 +61,11 @@ def open_rows(
         if keep_rows and zlib.crc32(source) == reading.layout.get("checksum"):
             options = _as_in_training(options, reading)
     cells = open_cells(source, options, columns, keep_rows)
-    guessed, trained = cells.layout.get("encoding"), reading.layout.get("encoding")
-    if not options.encoding and guessed != trained and all(map(_is_legacy, (guessed, trained))):
-        # A few rows show their code page less surely than the training file did.
-        options = options.model_copy(update={"encoding": trained})
-        cells = open_cells(source, options, columns, keep_rows)
+    if not options.encoding and is_code_page(guessed := cells.layout.get("encoding")):
+        encoding = _code_page(cast(bytes, source), columns, reading.layout.get("encoding"), guessed)
+        if encoding != guessed:
+            options = options.model_copy(update={"encoding": encoding})
+            cells = open_cells(source, options, columns, keep_rows)
     if len(cast(list[str], cells.layout.get("sheets", []))) > 1:
         cells.notices.insert(0, f"The rows are those of the sheet {quoted(cells.layout['sheet'])}.")
     numbers = reader_for(cells, columns, reading, options.decimal)
@@ -74,8 +82,18 @@ def _as_in_training(options: ReadOptions, reading: Reading) -> ReadOptions:
     return options.model_copy(update=then | options.model_dump(exclude_defaults=True))
 
 
-def _is_legacy(encoding: object) -> bool:
-    return isinstance(encoding, str) and not encoding.lower().startswith(("utf", "ascii"))
+def _code_page(data: bytes, columns: Schema, trained: object, guessed: str) -> str:
+    """A few rows show theirs poorly. It is the one in which they hold most of the known names
+    and labels, or else the training file's."""
+    labels = (label for known in columns.values() for label in known or ())
+    known = list(islice(filterfalse(str.isascii, map(str, chain(columns, labels))), 2000))
+    words = set(accented_words(data).split())
+
+    def found(page: str) -> int:
+        written = "\n".join(known).encode(page, "replace")
+        return len(words.intersection(accented_words(written).split()))
+
+    return max(filter(is_code_page, [trained, guessed, *CODE_PAGES]), key=found)
 
 
 def reader_for(
@@ -140,11 +158,15 @@ def read_test_table(source: Source, training: Table, **options: Any) -> Table:
     frame = frame[~blank].reset_index(drop=True)
     test = Table(frame, target, notices=cells.notices, row_numbers=cells.lines[~blank])
     count, unknown = replace(training, test=test).unknown_test_labels()
-    if count > len(frame) / 2:
-        known = ", ".join(map(quoted, (columns[target] or [])[:5]))
-        raise InputError(f"{unknown} Spell them as the training table does: {known}.", "test")
     cells.notices += [unknown] if count else []
     return test
+
+
+def check_test_labels(table: Table) -> None:
+    count, unknown = table.unknown_test_labels()
+    if table.test is not None and count > len(table.test.frame) / 2:
+        known = ", ".join(map(quoted, table.frame[table.target].cat.categories[:5]))
+        raise InputError(f"{unknown} Spell them as the training table does: {known}.", "test")
 
 
 def typed_rows(numbers: NumberReader, columns: Schema, types: Mapping[str, str]) -> pd.DataFrame:

@@ -9,10 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from engine.data.cells import Cells
 from engine.data.columns import reading_of
 from engine.data.numbers import NumberReader
-from engine.data.options import parse_options
-from engine.data.sources import open_cells
+from engine.data.options import ReadOptions, parse_options
+from engine.data.sources import is_code_page, open_cells
 from engine.data.table import Table
 from engine.data.values import Reading
 from engine.errors import InputError
@@ -74,7 +75,7 @@ def with_reading(table: Table, file: bytes, options: dict[str, Any]) -> Table:
     """
     chosen, frame = parse_options(options), table.frame
     try:
-        cells = open_cells(file, chosen)
+        cells = cells_as_first_read(file, chosen)
         numbers = NumberReader(cells, chosen.decimal)
         columns = {name: frame[name].values for name in frame}
         for name, stored in columns.items():
@@ -85,3 +86,11 @@ def with_reading(table: Table, file: bytes, options: dict[str, Any]) -> Table:
     except (InputError, KeyError):
         return table
     return replace(table, reading=reading_of(columns, numbers, chosen))
+
+
+def cells_as_first_read(file: bytes, options: ReadOptions) -> Cells:
+    """0.1.0 took all text that was not Unicode for Windows-1252."""
+    cells = open_cells(file, options)
+    if options.encoding or not is_code_page(cells.layout.get("encoding")):
+        return cells
+    return open_cells(file, options.model_copy(update={"encoding": "cp1252"}))

@@ -4,11 +4,23 @@ They hold the experiment as it was first made. A run that had ended has no `max_
 it was cut short, its last step stands in place of its length.
 """
 
+from engine.data.options import parse_options
 from engine.spec import METHODS
 from evoweb.bundles.manifest import BundledRun, Manifest
+from evoweb.datasets.actions import require_memory_to_read
 from evoweb.experiments.arms import by_arm
 from evoweb.experiments.definitions import Definition, Keys, editable_keys, length_key
 from evoweb.experiments.upgrading import OldArm, as_it_stands
+
+
+def table_options(file: bytes, options: Keys) -> Keys:
+    """With the code page that the table was read in, which these bundles do not state."""
+    from engine.data.sources import is_code_page  # pandas is slow to import
+    from engine.data.storage import cells_as_first_read
+
+    require_memory_to_read(file)
+    encoding = cells_as_first_read(file, parse_options(options)).layout.get("encoding")
+    return options | ({"encoding": encoding} if is_code_page(encoding) else {})
 
 
 def upgrade(manifest: Manifest, planned: list[Keys]) -> None:

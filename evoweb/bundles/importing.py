@@ -67,8 +67,10 @@ def import_bundle(
         else:
             tables = []
             for place, table in enumerate(manifest.every_table):
-                content = SimpleUploadedFile("table", bundle.table(place))
+                content = SimpleUploadedFile("table", data := bundle.table(place))
                 options = {"target": table.target or None} | (table.options or {})
+                if manifest.format == 1:
+                    options = first_format.table_options(data, options)
                 tables.append(dataset_actions.upload_again(owner, content, options, table.name))
                 unless_used.callback(dataset_actions.delete, tables[-1])
         experiment = _experiment(owner, manifest, tables)

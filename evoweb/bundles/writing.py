@@ -103,7 +103,7 @@ def _tables(experiment: Experiment, runs: list[Run]) -> dict[str, Dataset | None
 
 def _described(name: str, table: Dataset | None, included: bool) -> m.BundledTable:
     rows, target = (table.outline.rows, table.outline.target) if table else (0, "")
-    options = table.options if table and included else None
+    options = table.exact_options() if table and included else None
     return m.BundledTable(name=name, rows=rows, target=target, options=options)
 
 

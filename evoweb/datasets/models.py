@@ -99,6 +99,13 @@ class Dataset(models.Model):
     def preview(self) -> dict[str, Any]:
         return self._stored(self._contents(), "preview")
 
+    def exact_options(self) -> dict[str, Any]:
+        """With the code page that was guessed, since another version may guess another."""
+        from engine.data.sources import is_code_page
+
+        encoding = self.preview()["layout"].get("encoding")
+        return self.options | ({"encoding": encoding} if is_code_page(encoding) else {})
+
     def file(self) -> bytes:
         return bytes(self._stored(Upload.objects.filter(pk=self.upload_id), "content"))
 
@@ -112,10 +119,17 @@ class Dataset(models.Model):
             raise InputError(f"the test table has no column {quoted(absent[0])}.", "test_dataset")
 
     def as_test_table(self, training: Table) -> Table:
-        """The file read again with the training table's types, whatever its own came out as."""
-        from engine.data.rows import read_test_table
+        """The file read again with the training table's types, whatever its own came out as.
 
-        return read_test_table(self.file(), training, **self.options)
+        One that 0.1.0 stored keeps the rows and spellings that its runs' checkpoints were made for.
+        """
+        from engine.data.rows import read_test_table
+        from engine.data.storage import table_from_bytes
+
+        stored = table_from_bytes(self._stored(self._contents(), "parquet"))
+        if stored.reading.recorded:
+            return read_test_table(self.file(), training, **self.options)
+        return read_test_table(stored.frame, training, rows={f"1-{len(stored.frame)}": "keep"})
 
     def _contents(self) -> models.QuerySet[Contents]:
         self._require_ready()

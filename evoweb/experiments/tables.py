@@ -5,12 +5,15 @@ from functools import lru_cache
 
 from engine.data.table import Outline, Table
 from engine.errors import InputError
+from evoweb import memory_budget
+from evoweb.datasets.actions import require_memory_to_read
 from evoweb.datasets.models import Dataset
 from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.models import Experiment, Run
 from evoweb.experiments.sweeps import Plan
 
 TABLE_DELETED = "this experiment's table has been deleted. Upload it again."
+BYTES_A_CELL = 64  # while a table is loaded
 
 
 def outline_of(source: Experiment | Run) -> Outline | None:
@@ -28,6 +31,20 @@ def outline_of(source: Experiment | Run) -> Outline | None:
 def table_of(run: Run) -> Table | None:
     table, test = _tables(run)
     return _load(table, test) if table else None
+
+
+def check_test_rows(table: Dataset, test: Dataset) -> None:
+    """Read both as a run would, so that what would fail it is refused before it is queued."""
+    from engine.data.rows import check_test_labels  # pandas is slow to import
+
+    outline = table.outline
+    memory_budget.require(BYTES_A_CELL * outline.rows * len(outline.columns))
+    require_memory_to_read(test.file())
+    try:
+        training = table.table()
+        check_test_labels(replace(training, test=test.as_test_table(training)))
+    except InputError as error:
+        raise InputError(error.reason, "test_dataset") from None
 
 
 def plan_of(experiment: Experiment) -> Plan:

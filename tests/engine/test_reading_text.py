@@ -254,3 +254,17 @@ def test_the_row_limit_is_exact():
 def test_more_than_5000_columns_are_refused():
     with pytest.raises(engine.InputError, match="5,001 columns"):
         read((",".join("1" * 5001) + "\n") * 3)
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_utf_8_is_known_wherever_its_sample_ends(padding):
+    words = ["語" * 400 + chr(0x4E00 + row) for row in range(1000)]
+    text = (
+        "é"
+        + "x" * padding
+        + ",size,y\n"
+        + "".join(f"{w},{n % 7},{n % 2}\n" for n, w in enumerate(words))
+    )
+    assert engine.read_table(text.encode()).frame.iloc[:, 0].tolist() == words
+    one_word = "name,size,y\n" + f"{'x' * padding}{'語' * 400_000},1,2\n" + "é,2,1\n" * 3
+    assert engine.read_table(one_word.encode(), header=1).frame["name"][1] == "é"

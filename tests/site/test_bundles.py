@@ -219,3 +219,17 @@ def test_a_bundle_too_large_to_import_is_not_made_and_the_page_says_why(
     assert "could not be imported" in owner_client.get(address, follow=True).text
     tables.delete(experiment.dataset)
     assert "has been deleted" in owner_client.get(address, {"table": "on"}, follow=True).text
+
+
+def test_a_table_is_read_in_the_code_page_that_it_had(owner, outsider, work):
+    """0.1.0 took every code page for Windows-1252, and its bundles do not say so."""
+    rows = (f"{n * 7 % 10}.5,{['целый', 'битый'][n % 2]}\n" for n in range(30))
+    data = ("размер,состояние\n" + "".join(rows)).encode("cp1251")
+    table = tables.upload(owner, SimpleUploadedFile("table", data), {})
+    entries = entries_of(actions.create(owner, BAGS, dataset=table), with_table=True)
+    described = entries["manifest.json"]["tables"][0]
+    assert described["options"] == {"encoding": "Windows-1251"}
+    garbled = described["target"].encode("cp1251").decode("cp1252")
+    described |= {"options": {}, "target": garbled}
+    entries["manifest.json"]["format"] = 1
+    assert import_bundle(outsider, zipped(entries)).dataset.outline.target == garbled

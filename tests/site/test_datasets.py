@@ -1,5 +1,6 @@
 import gzip
 import io
+from dataclasses import replace
 
 import openpyxl
 import pytest
@@ -7,6 +8,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+import engine
+from engine.data.storage import table_to_bytes
+from engine.data.values import Reading
 from evoweb.datasets.models import Contents, Dataset, Upload
 from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
@@ -220,3 +224,38 @@ def test_markup_in_a_file_stays_text(owner_client):
         page = owner_client.get(path).text
         assert "&lt;img src=" in page
         assert page.lower().count("<img") == 1  # the logo
+
+
+def states(*labels, more=""):
+    rows = (f"{n * 7 % 10 + 10 * (n % 2)}.5,{labels[n % 2]}\n" for n in range(30))
+    return ("size,state\n" + "".join(rows) + more).encode()
+
+
+@pytest.mark.parametrize(
+    ("test", "cause"),
+    [
+        (states("good", "bad"), "Spell them as"),
+        (b"size,state\nbig,sound\nsmall,worn\n", "needs numbers"),
+    ],
+)
+def test_a_test_table_that_would_fail_the_run_is_refused_beforehand(api, test, cause):
+    tables = [
+        send(api, "/api/datasets", data).json()["id"] for data in (states("sound", "worn"), test)
+    ]
+    body = {"spec": {"method": "tree"}, "dataset": tables[0], "test_dataset": tables[1]}
+    reply = post_json(api, "/api/experiments", body)
+    assert (reply.status_code, reply.json()["field"]) == (422, "test_dataset")
+    assert cause in reply.json()["detail"]
+    assert not Experiment.objects.exists()
+
+
+def test_a_test_table_of_the_first_release_keeps_its_rows_and_labels(api):
+    """It read this file as Windows-1252, and kept the total. Checkpoints count on both."""
+    data = states("целый", "битый", more="300.0,целый\n").decode().encode("cp1251")
+    old = Dataset.objects.get(pk=send(api, "/api/datasets", data).json()["id"])
+    assert old.outline.rows == 30
+    then = engine.read_table(data, encoding="cp1252", rows={"32": "keep"})
+    then = replace(then, reading=Reading(recorded=False), row_numbers=None)
+    Contents.objects.update(parquet=table_to_bytes(then))
+    assert old.table().reading.layout["encoding"] == "cp1252"
+    assert old.as_test_table(old.table()).frame.equals(then.frame)

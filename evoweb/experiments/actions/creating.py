@@ -16,7 +16,7 @@ from evoweb.experiments.keys import TABLE_KEY
 from evoweb.experiments.locks import fingerprint
 from evoweb.experiments.models import MAX_NAME_LENGTH, Experiment, Run
 from evoweb.experiments.sweeps import PlannedRun
-from evoweb.experiments.tables import plan_of, require_tables, swept_tables
+from evoweb.experiments.tables import check_test_rows, plan_of, require_tables, swept_tables
 from evoweb.jobs import limits
 from evoweb.jobs.wakeups import wake_workers
 
@@ -40,6 +40,8 @@ def create(
     tables = {"dataset": dataset, "test_dataset": test_dataset}
     experiment = Experiment(owner=owner, name=name, **vars(definition), **tables)
     runs = planned_runs(experiment)
+    if dataset and test_dataset:
+        check_test_rows(dataset, test_dataset)
     request = [name, vars(definition), experiment.table_ids]
     experiment.idempotency_key = fingerprint(idempotency_key, request)
     return enqueue(experiment, runs)
