@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from engine.data.cells import Cells, matches
 from engine.data.labels import read_labels
-from engine.data.numbers import NumberReader, Numbers
+from engine.data.numbers import FEW, NumberReader, Numbers
 from engine.data.options import Ambiguous, ColumnType, ReadOptions, quoted
 from engine.data.values import Reading
 from engine.errors import InputError
@@ -17,7 +17,6 @@ from engine.wording import counted
 
 Values: TypeAlias = np.ndarray | pd.Categorical
 
-FEW = 12  # so few distinct numbers beside a word are levels, as in 2, 4, more
 TYPE_CHOICES = {
     "number": "such cells count as missing",
     "category": "every value is a label",

@@ -121,5 +121,5 @@ def _fit(sample: bytes, separator: str, expected: set[str]) -> tuple[int, float]
     cells = [cell.strip() for row in regular[-10:] for cell in row[:200]]
     numeric = sum(map(looks_like_number, cells)) / len(cells)
     unsplit = sum(bool(re.search(r"[;\t|]|,\D|\D,|,$", cell)) for cell in cells) / len(cells)
-    doubt = 0.15 + unsplit if separator == " " else 0.2 * unsplit  # words have spaces too
+    doubt = 0.15 + unsplit if separator == " " else 0.6 * unsplit  # words have spaces too
     return named, len(regular) / len(rows) + 0.5 * numeric - doubt

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.cells import default_name
-from engine.data.numbers import MISSING_NUMBERS, looks_like_number
+from engine.data.numbers import looks_like_number
 from engine.data.options import Ambiguous, name_key, quoted
+from engine.data.values import MISSING_NUMBERS
 from engine.errors import InputError
 
 MISSING = frozenset(MISSING_NUMBERS)

@@ -13,11 +13,25 @@ import pyarrow.compute as pc
 
 from engine.data.cells import Cells, Column, has, matches
 from engine.data.options import Ambiguous, quoted
-from engine.data.values import MISSING_NUMBERS as MISSING_NUMBERS
-from engine.data.values import PLAIN, UNKNOWN, Reading, marks_shown, number, readings, seconds
+from engine.data.values import (
+    MISSING_NUMBERS,
+    PLAIN,
+    UNKNOWN,
+    Reading,
+    marks_shown,
+    number,
+    readings,
+    seconds,
+    without_unit,
+)
 
 EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"  # about one, or about a thousand
+FEW = 12  # so few distinct numbers beside a word are levels, as in 2, 4, more
 MOST_BLANK_WORDS = 100  # that are remembered for one column
+_AMOUNT, _LETTER = r"[-+−(\d.,'’\s]{0,20}\d[)\s]?", r"(?:[^\W\d_]|°)"
+_WITH_UNIT = re.compile(
+    rf"{_AMOUNT}{_LETTER}\D{{0,6}}|{_LETTER}{{1,3}}\.?\s{_AMOUNT}[.,']{_AMOUNT}"
+)
 _BLANKS, _MISSING = frozenset(MISSING_NUMBERS), pa.array(MISSING_NUMBERS)
 # Whether text is a number, and with which mark, depends on its shape: 1,101.11 for 4,205.75.
 _SHAPE = bytes.maketrans(b"23456789", b"1" * 8)
@@ -40,6 +54,7 @@ class NumberReader:
 
     def __init__(self, cells: Cells, chosen: str | None, training: Reading | None = None) -> None:
         self.cells, self.chosen, self.training = cells, chosen, training or Reading()
+        self.units, self._finds_units = dict(self.training.units), training is None
         self._read: dict[str, tuple[Column, Numbers]] = {}
 
     @cached_property
@@ -60,8 +75,18 @@ class NumberReader:
     def read(self, name: str) -> Numbers:
         column = self.cells.columns[name]
         if name not in self._read or self._read[name][0] is not column:
-            self._read[name] = column, self._numbers(name, column)
+            if self._finds_units and (unit := _unit(column)):
+                self.units[name] = unit
+            self._read[name] = column, self._numbers(name, self._bare(name))
         return self._read[name][1]
+
+    def _bare(self, name: str) -> Column:
+        """The column without its unit."""
+        column, unit = self.cells.columns[name], self.units.get(name)
+        if not unit or not pa.types.is_string(column.type):
+            return column
+        bare = pc.utf8_trim_whitespace(pc.replace_substring(column, unit, "", max_replacements=1))
+        return pc.if_else(pc.is_in(column, _MISSING), column, bare)
 
     @property
     def has_decimal_comma(self) -> bool:
@@ -77,7 +102,7 @@ class NumberReader:
         marks, any_text = {}, []
         blanks: set[str] = set()
         for name in names:
-            column, read = self._read[name]
+            column, read = self._bare(name), self._read[name][1]
             marks[name] = self._convention(column, read.mark)
             words = column.filter(read.text).unique() if read.text.any() else []
             if len(words) > MOST_BLANK_WORDS:
@@ -91,6 +116,7 @@ class NumberReader:
             any_text,
             [name for name in names if name in self.cells.durations],
             layout,
+            {name: self.units[name] for name in names if name in self.units},
         )
 
     def _convention(self, column: Column, mark: str) -> str:
@@ -158,13 +184,29 @@ class NumberReader:
 
     def _doubt(self, name: str, row: int) -> Ambiguous:
         cell = self.cells.columns[name][row].as_py()
-        point, comma = readings(cell)
+        point, comma = readings(self._bare(name)[row].as_py())
         return Ambiguous(
             f"{quoted(cell)} in {self.cells.place(row)}, column {quoted(name)}, can be read "
             "with a decimal mark or with a thousands separator.",
             "decimal",
             {"point": _meant(point or 0), "comma": _meant(comma or 0)},
         )
+
+
+def _unit(column: Column) -> str:
+    """The word beside most of a column's many numbers: 12 kg or CHF 4.50, but not Room 12."""
+    if not pa.types.is_string(column.type):
+        return ""
+    sample = column[:500].unique().drop_null()
+    if not any(map(_WITH_UNIT.fullmatch, sample[:10].to_pylist())):
+        return ""
+    numbered = [cell for cell in sample.to_pylist() if re.search(r"\d", cell)]
+    dressed = [cell for cell in numbered if _WITH_UNIT.fullmatch(cell)]
+    # Beside 850, the K of 1.2K is no unit.
+    if len(dressed) <= max(FEW, len(sample) / 2) or matches(column, r"-?[\d.,]*[1-9][\d.,]*").any():
+        return ""
+    unit = re.findall(rf"{_LETTER}[^\d\s)]*", dressed[0])[0]
+    return unit if all(looks_like_number(without_unit(cell, unit)) for cell in numbered) else ""
 
 
 def _shapes(texts: pa.Array) -> pa.DictionaryArray:

@@ -12,7 +12,7 @@ from engine.data.numbers import looks_like_number
 EMPTY, CONSTANT, DATE, IDENTIFIER = "empty", "constant", "dates", "an identifier"
 ROW_NUMBER, FREE_TEXT, CHOSEN = "a row number", "free text", "set aside by choice"
 
-WITH_UNITS = "numbers with units: remove the units to use them"
+WITH_UNITS = "numbers in several units: convert them to use them"
 
 # Values decide. A name only tips the balance where they could be either.
 ID_NAME = re.compile(r"(^| )((u|g|row|user)?u?id|identifier|unnamed)$|^(id|unnamed)( |$)")

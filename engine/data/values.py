@@ -35,6 +35,7 @@ class Reading:
     any_text: list[str] = field(default_factory=list)  # columns with too many such words to list
     durations: list[str] = field(default_factory=list)  # columns of time spans, in seconds
     layout: dict[str, Any] = field(default_factory=dict)  # the file's sheet, header and so on
+    units: dict[str, str] = field(default_factory=dict)  # the kg or CHF beside a column's numbers
     recorded: bool = True  # 0.1.0 kept no record
 
     @classmethod
@@ -48,6 +49,7 @@ class Reading:
             marks={names[old]: mark for old, mark in self.marks.items() if old in names},
             any_text=[names[old] for old in self.any_text if old in names],
             durations=[names[old] for old in self.durations if old in names],
+            units={names[old]: unit for old, unit in self.units.items() if old in names},
         )
 
     def mark(self, column: str, shown: set[str]) -> str:
@@ -72,6 +74,7 @@ _NUMBER = re.compile(r"(\D*?)([.,]?\d(?:[\d.,' ]*\d)?[.,]?(?:[eE][+-]?\d+)?)(\D*
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _IN_ASCII = str.maketrans("−–—‐‑‒△▲’ʼ٫٬٪\xa0\u2009\u202f\u3000", "--------''.,%    ")
 _IN_ASCII |= {code + 0xFEE0: code for code in range(33, 127)}  # full-width characters
+_IN_ASCII |= dict.fromkeys([0x200E, 0x200F, 0x61C], ord(" "))  # unseen marks of writing direction
 _SIGNS = {"n": 1, "+n": 1, "-n": -1, "n-": -1, "(n)": -1}
 _DURATION = re.compile(r"(?:(-?\d+) days?,? ?\+?)?(?:(\d+):(\d\d):(\d\d(?:\.\d+)?))?")
 
@@ -80,6 +83,9 @@ def readings(text: str) -> Readings:
     """The number that each decimal mark would make of the text, or None where it makes none."""
     parts = _NUMBER.fullmatch(text if text.isascii() else text.translate(_IN_ASCII))
     if parts is None:
+        rest = text.replace("-", "", 1).strip()
+        if "-" in text and len(rest) == 1 and unicodedata.category(rest) == "Sc":
+            return 0.0, 0.0  # $ - is an accountant's zero
         return (float(text), float(text)) if _INFINITY.fullmatch(text) else (None, None)
     before, digits, after = parts.groups()
     if digits[-1] in ".,":
@@ -102,6 +108,10 @@ def _divisor(before: str, after: str) -> int:
         if sign in around:
             return parts * _SIGNS.get(around.replace(sign, "", 1), 0)
     return _SIGNS.get(around, 0)
+
+
+def without_unit(text: str, unit: str) -> str:
+    return text if text in MISSING_NUMBERS else text.replace(unit, "", 1).strip()
 
 
 def marks_shown(cells: Iterable[Readings]) -> set[str]:

@@ -4,7 +4,16 @@ import math
 from functools import lru_cache
 from typing import Any, SupportsFloat
 
-from engine.data.values import Labels, Reading, marks_shown, number, readings, seconds, text_of
+from engine.data.values import (
+    Labels,
+    Reading,
+    marks_shown,
+    number,
+    readings,
+    seconds,
+    text_of,
+    without_unit,
+)
 
 MODEL: dict[str, Any] = {}
 LEARNERS: dict[str, Any] = {}
@@ -89,6 +98,7 @@ def _number(name: str, cell: Any, decimal: str | None, shown: set[str]) -> float
     if isinstance(cell, SupportsFloat) and not isinstance(cell, str):
         return float(cell)
     value: float | None
+    text = without_unit(text, reading.units.get(name, ""))
     if name in reading.durations:
         value = seconds(text)
     else:

@@ -289,6 +289,26 @@ def test_a_short_file_is_read_in_the_code_page_of_the_training_file():
     assert model.predict("miasto\nPłock\n".encode("cp1250")) == [4.5]
 
 
+@pytest.mark.parametrize(
+    ("labels", "code_page"),
+    [(["crème", "café"], "cp1252"), (["Tromsø", "Bodø"], "cp1252"), (["כן", "לא"], "cp1255")],
+)
+def test_a_short_file_is_read_in_the_code_page_that_spells_the_known_labels(labels, code_page):
+    training = csv(kind=labels * 10, y=[1.5, 9.5] * 10)
+    model = engine.run({"method": "tree"}, engine.read_table(training)).model
+    rows = csv(kind=labels, y=[1.5, 9.5]).decode().encode(code_page)
+    assert model.predict(rows).tolist() == [1.5, 9.5]
+    assert engine.read_table(training, test=rows).test.frame["kind"].tolist() == labels
+
+
+def test_many_numbers_and_repeats_do_not_hide_a_file_s_code_page():
+    states = np.resize(["à rénover", "bon état", "neuf"], len(METRES))
+    columns = {"Pièces": METRES, "Surface (m²)": METRES, "État": states}
+    table = engine.read_table(csv(";", **columns).decode().encode("cp1252"))
+    assert list(table.frame) == list(columns)
+    assert set(table.frame["État"]) == set(states)
+
+
 def test_a_table_stored_without_a_record_gains_it_from_its_file():
     table = engine.read_table(FARES)
     stored = replace(table, reading=Reading(recorded=False))
@@ -307,3 +327,42 @@ def test_a_formula_as_shown_predicts_as_the_model_does():
     assert result.summary["test_error"] < 0.1
     assert np.abs(shown - result.predict(frame)).max() < result.summary["test_error"] / 20
     assert len(result.at(-1).front[0].lines[0]) < 35  # a rough formula needs few digits
+
+
+@pytest.mark.parametrize(
+    "style", ["{} kr", "{}\xa0zł", "CHF {}", "Rs. {}", "{}円", "{} m²", "{}°C", "\u200e{}"]
+)
+def test_a_unit_beside_every_number_is_no_part_of_it(style):
+    cells = [style.format(german(metres, 2)) for metres in METRES]
+    table = engine.read_table(csv(";", x=cells, y=cells))
+    assert table.frame["x"].tolist() == table.frame["y"].tolist() == METRES
+    model = engine.load_model(engine.run(LINEAR, table).model.to_bytes())
+    for predict in exported(model), lambda row: model.predict(row)[0]:
+        for cell in style.format("3.500"), "3.500", 3500:
+            assert predict({"x": cell}) == pytest.approx(3500, rel=0.01)
+        with pytest.raises(ValueError, match="3500 lb"):
+            predict({"x": "3500 lb"})
+    frame = pd.DataFrame({"x": cells})
+    assert TreeRegressor().fit(frame, METRES).predict(pd.DataFrame({"x": [9000]})) > 8000
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["5 mg", "10 mg"],
+        ["850", *(f"{n}.5K" for n in range(20))],
+        [f"Room {n}" for n in range(20)],
+        [f"E1{n}.9" for n in range(20)],
+        [f"{n} {'kg' if n % 2 else 'lb'}" for n in range(20)],
+    ],
+)
+def test_labels_that_hold_a_number_stay_labels(labels):
+    table = engine.read_table(csv(x=np.resize(labels, len(METRES)), y=METRES))
+    assert set(table.frame["x"]) == set(labels)
+
+
+def test_a_dash_beside_a_currency_sign_is_zero():
+    table = engine.read_table(
+        csv(x=[" $ 1,204.50 ", " $ -   ", " $ (3.25)", "- €", "-"], y=[1, 2, 1, 2, 1])
+    )
+    np.testing.assert_array_equal(table.frame["x"], [1204.5, 0, -3.25, 0, np.nan])
