@@ -66,7 +66,7 @@ def get_comparison(request: HttpRequest, selection: Query[Selection]) -> Any:
         | arm_row(comparison, arm)
         for arm in comparison.in_order
     ]
-    needed = map(comparison.replicates_needed, comparison.experiments)
+    needed = map(comparison.replicates_needed, {arm.experiment for arm in comparison.arms})
     return {
         "conclusion": conclusion(comparison),
         "baseline": against_baseline(comparison),
