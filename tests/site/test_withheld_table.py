@@ -121,7 +121,10 @@ def test_a_chart_that_was_not_marked_would_find_no_cell_to_show(case, owner, wor
 
 def test_the_reason_for_a_failure_stays_with_the_owner(owner, owner_client, work):
     spec = {"method": "tree", "validation": {"name": "holdout", "order": "name"}}
-    experiment = actions.create(owner, spec, dataset=marked_table(owner))
+    table = marked_table(owner)
+    del table.outline_json["unordered"]  # as 0.1.0 stored it: only the run finds the fault
+    table.save()
+    experiment = actions.create(owner, spec, dataset=table)
     work()
     prefix, page = f"/shared/{share(experiment).secret}", experiment.get_absolute_url()
     assert markers_in(owner_client.get(page).content)
