@@ -73,7 +73,12 @@ def predict(run: Run, source: Any, options: dict[str, Any], formula: int | None 
 
 
 def first_rows(run: Run, scored: Scored, formula: int | None) -> dict[str, Any]:
-    more = {"formula": formula_used(run, formula), "layout": scored.cells.layout}
+    more = {
+        "formula": formula_used(run, formula),
+        "layout": scored.cells.layout,
+        "predicted": len(scored.rows),
+        "places": scored.places(FIRST_ROWS),
+    }
     return json.loads("".join(scored.json_pieces(FIRST_ROWS, **more)))
 
 

@@ -47,6 +47,13 @@ class Scored:
         others = (rows.lines for rows in self.cells.left_out)
         return np.sort(np.concatenate([self.cells.lines, *others]))
 
+    def places(self, rows: int) -> list[tuple[int, str]]:
+        """Of the first few: the number in the file, and why it has no prediction, if so."""
+        reasons = {
+            line: left.reason for left in self.cells.left_out for line in left.lines[:rows].tolist()
+        }
+        return [(line, reasons.get(line, "")) for line in self.lines[:rows].tolist()]
+
     def json_pieces(self, rows: int | None = None, **more: Any) -> Iterator[str]:
         """One object. `rows` keeps it to the first few, and `more` are further entries."""
         lines, predictions = self.lines, []

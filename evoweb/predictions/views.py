@@ -33,8 +33,9 @@ def panel(request: HttpRequest, pk: int) -> HttpResponse:
         model = actions.model_of(run, _formula(request))
     except InputError as error:
         return render(request, "predictions/panel.html", {"unavailable": error})
+    durations = set(model.encoding.reading.durations)
     inputs = [
-        (name, known is None, list(known or ())[:MOST_SUGGESTIONS])
+        (name, known is None, name in durations, list(known or ())[:MOST_SUGGESTIONS])
         for name, known in model.columns.items()
     ]
     context = {
@@ -146,9 +147,10 @@ def _shown(prediction: Any, is_class: bool) -> str:
 def _for_display(scored: dict[str, Any]) -> dict[str, Any]:
     rows = []
     for index, prediction in enumerate(scored["predictions"]):
+        place = scored["places"][index]
         chances = (scored["probabilities"] and scored["probabilities"][index]) or []
         ranked = sorted(zip(scored["classes"] or [], chances, strict=False), key=lambda p: -p[1])
         likeliest = [(str(label), 100 * p) for label, p in ranked[:LIKELIEST] if p >= 0.0005]
-        rows.append((_shown(prediction, scored["classes"] is not None), likeliest))
-    same = {key: scored[key] for key in ("notices", "formula")}
+        rows.append((_shown(prediction, scored["classes"] is not None), likeliest, *place))
+    same = {key: scored[key] for key in ("notices", "formula", "predicted")}
     return same | {"rows": rows, "count": scored["rows"], "classifies": scored["probabilities"]}

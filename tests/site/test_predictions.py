@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from engine.data.storage import table_to_bytes
 from engine.data.values import Reading
@@ -173,6 +174,23 @@ def test_totals_and_footnotes_keep_their_place_without_a_prediction(api, run, tm
     (tmp_path / "new.csv").write_bytes(WITH_TOTAL)
     printed = evoweb("predict", tmp_path / "model", tmp_path / "new.csv", "--with-columns")
     assert printed.stdout == beside
+
+
+def test_the_page_numbers_rows_as_the_file_does_and_says_why_one_is_left_out(owner_client, run):
+    page = send(owner_client, f"/predictions/runs/{run}/file", b"New plots\n\n" + WITH_TOTAL).text
+    rows = dict(re.findall(r'<tr><td class="number">(\d+)</td>(.*?)</tr>', page))
+    assert list(rows) == ["4", "5", "6", "7", "8", "10"] and "Download 4 rows" in page
+    assert FORMULA in rows["4"] and "left out (a sum" in rows["8"] and "(a note" in rows["10"]
+
+
+def test_a_typed_duration_s_unit_is_named(owner, owner_client, work):
+    table = "wait,size,kind\n"
+    table += "".join(f"{n % 9} days 01:00:00,{n % 7},{n % 2}\n" for n in range(40))
+    dataset = upload(owner, SimpleUploadedFile("waits.csv", table.encode()), {})
+    run = create(owner, {"method": "tree"}, dataset=dataset).runs.get()
+    work()
+    page = owner_client.get(reverse("predictions:panel", args=[run.pk])).text
+    assert re.findall(r">(\w+) <span[^>]*>\(seconds\)", page) == ["wait"]
 
 
 def workbook(**sheets):
