@@ -27,6 +27,9 @@
   });
 
   addEventListener("pageshow", ({ persisted }) => {
-    if (persisted) for (const form of document.querySelectorAll("[data-reads-file]")) setBusy(form, false);
+    if (!persisted) return;
+    // After Back, changed controls would describe the next version, not this one.
+    if (document.querySelector("form.changed")) location.replace(location.href);
+    for (const form of document.querySelectorAll("[data-reads-file]")) setBusy(form, false);
   });
 }

@@ -26,6 +26,9 @@ def test_an_analyst_uploads_a_file_and_leaves_with_predictions(page, server, tmp
     expect(page.get_by_text("not applied yet")).to_be_visible()
     press(page, "Apply changes")
     page.get_by_text("set aside by choice").first.wait_for()
+    page.go_back()
+    expect(page.get_by_label("Type of soil")).to_have_value("category")
+    page.go_forward()
 
     page.get_by_role("link", name="New experiment").click()
     page.get_by_role("button", name="Run").first.click()
