@@ -50,7 +50,9 @@ class Source(Protocol):
 
     name: Any
     dataset: Any
-    test_dataset_id: Any
+
+    @property
+    def has_test_table(self) -> bool: ...
 
 
 @dataclass(eq=False)

@@ -169,7 +169,7 @@ class Judge:
 
     def _ratio(self, arm: Arm) -> float:
         is_resplit = self.measure in RESPLIT_MEASURES
-        return _test_to_train(arm.spec, bool(arm.experiment.test_dataset_id)) if is_resplit else 0.0
+        return _test_to_train(arm.spec, arm.experiment.has_test_table) if is_resplit else 0.0
 
     def _splits(self, runs: list[Row], by_fold: bool) -> np.ndarray:
         if not by_fold:
@@ -185,7 +185,7 @@ class Judge:
 def scored_rows(arm: Arm) -> set[object]:
     """Equal for arms on one table whose ended runs were scored on the same rows."""
     is_drawn = "problem.test_rows" in arm.settings  # a generated table follows from the whole seed
-    is_fixed = not _test_to_train(arm.spec, bool(arm.experiment.test_dataset_id))
+    is_fixed = not _test_to_train(arm.spec, arm.experiment.has_test_table)
     is_fixed |= bool(arm.settings.get("validation.order"))
     return {
         (

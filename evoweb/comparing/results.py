@@ -34,7 +34,7 @@ Results = Iterable[Result] | Mapping[str, Result | Iterable[Result]]
 class _Source:
     name: str = "runs"
     dataset: str | None = None
-    test_dataset_id: str | None = None
+    has_test_table: bool = False
 
 
 class ResultComparison:
@@ -103,7 +103,8 @@ class ResultComparison:
         swept: dict[str, Any] = {}  # filled in once every arm is known
         rows = [self._row(result, swept, number) for number, result in enumerate(results)]
         table, test = _tables(results[0])
-        return Arm(_Source("runs", table, test), False, rows, results[0].spec, (table, test), label)
+        source = _Source("runs", table, bool(test))
+        return Arm(source, False, rows, results[0].spec, (table, test), label)
 
     def _row(self, result: Result, swept: dict[str, Any], replicate: int) -> Row:
         self._results.append(result)

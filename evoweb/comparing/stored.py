@@ -114,8 +114,8 @@ def load_arms(chosen: Chosen) -> list[Arm]:
     firsts = Run.objects.filter(pk__in=by_id)
     memory_budget.require(firsts.aggregate(size=Sum(Length("spec"), default=0))["size"])
     tables: dict[Arm, UUID | None] = {}
-    for pk, spec, swept in firsts.values_list("pk", "spec", "dataset"):
-        by_id[pk].spec, tables[by_id[pk]] = spec, swept
+    for pk, spec, swept, former in firsts.values_list("pk", "spec", "dataset", "former_dataset"):
+        by_id[pk].spec, tables[by_id[pk]] = spec, swept or former
     _identify_tables(tables)
     found = [arm for arm in arms.values() if arm.spec]  # the others have just been deleted
     _label(found, several=len(experiments) > 1)
@@ -123,17 +123,21 @@ def load_arms(chosen: Chosen) -> list[Arm]:
 
 
 def _identify_tables(swept: dict[Arm, UUID | None]) -> None:
-    """`swept` has each arm's table in a sweep over tables. Deleted ones match no other's."""
-    experiments: set[Any] = {arm.experiment for arm in swept}
-    lost = {each for each in experiments if each.table_count and each.lost_its_table}
-    own = {pk for each in experiments for pk in (each.dataset_id, each.test_dataset_id)}
-    same = identities(own | set(swept.values()))
+    """`swept` has each arm's table in a sweep over tables."""
+    ids: dict[Arm, list[UUID | None]] = {}
     for arm, table in swept.items():
         experiment: Any = arm.experiment
-        if not table and (TABLE_KEY in arm.values or experiment in lost):
+        if TABLE_KEY not in arm.values:
+            table = table or experiment.dataset_id or experiment.former_dataset
+        test = experiment.test_dataset_id or experiment.former_test_dataset
+        ids[arm] = [table, test][: experiment.table_count]
+    same = identities({pk for own in ids.values() for pk in own})
+    for arm, own in ids.items():
+        experiment = arm.experiment
+        if all(own):
+            arm.tables = [same[pk] for pk in own]
+        else:  # removed by 0.1.0, which kept no id: it matches no other experiment's
             arm.tables = experiment.pk, arm.values.get(TABLE_KEY)
-        else:
-            arm.tables = same[table or experiment.dataset_id], same[experiment.test_dataset_id]
 
 
 def _key(run: Row | Run) -> tuple[UUID, bool, str]:

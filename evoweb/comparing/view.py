@@ -103,7 +103,9 @@ class View:
 
     @cached_property
     def _focus_options(self) -> dict[str, str]:
-        return {str(arm.id): arm.label for arm in self.arms}
+        # Ensembles go last, since they have nothing to draw in the charts of one arm.
+        arms = sorted(self.arms, key=lambda arm: arm.step_name == "round")
+        return {str(arm.id): arm.label for arm in arms}
 
     @cached_property
     def _curve_options(self) -> dict[str, str]:

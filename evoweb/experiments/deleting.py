@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from evoweb.datasets.models import Contents, Dataset, Upload
 from evoweb.experiments.locks import lock
@@ -103,8 +103,16 @@ def _remove_tables() -> None:
             with transaction.atomic():
                 lock(Upload.objects.filter(pk=upload))
                 lock(versions)
+                _remember_ids(versions)
                 Contents.objects.filter(dataset__upload=upload).delete()
                 Upload.objects.filter(pk=upload).only("pk").delete()
+
+
+def _remember_ids(tables: QuerySet[Dataset]) -> None:
+    experiments = Experiment.objects
+    experiments.filter(dataset__in=tables).update(former_dataset=F("dataset"))
+    experiments.filter(test_dataset__in=tables).update(former_test_dataset=F("test_dataset"))
+    Run.objects.filter(dataset__in=tables).update(former_dataset=F("dataset"))
 
 
 def _cancel(paused: list[int]) -> None:

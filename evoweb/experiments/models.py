@@ -80,6 +80,9 @@ class Experiment(models.Model):
         "datasets.Dataset", models.SET_NULL, null=True, related_name="tested_experiments"
     )
     table_count = models.PositiveSmallIntegerField(default=0)  # at creation; they can be deleted
+    # The ids of tables that have been removed, by which comparisons know the same table.
+    former_dataset = models.UUIDField(null=True)
+    former_test_dataset = models.UUIDField(null=True)
     idempotency_key = models.CharField(max_length=64, blank=True)
     created = models.DateTimeField(default=timezone.now)
     served = models.DateTimeField(null=True)  # when a worker last gave it a turn
@@ -148,6 +151,11 @@ class Experiment(models.Model):
         return Counter(dict(self.runs.order_by().values_list("status").annotate(Count("pk"))))
 
     @property
+    def has_test_table(self) -> bool:
+        """Also if it has since been deleted."""
+        return self.table_count == 2
+
+    @property
     def table_ids(self) -> list[Any]:
         """None stands for a table that has been removed."""
         own = [self.dataset_id, self.test_dataset_id][: self.table_count]
@@ -196,6 +204,7 @@ class Run(Leased):
     arm = ExactJSONField(default=dict)  # the swept keys, with this run's values
     # Only in a sweep over tables, where the experiment's own is the first of them.
     dataset = models.ForeignKey("datasets.Dataset", models.SET_NULL, null=True, related_name="runs")
+    former_dataset = models.UUIDField(null=True)  # its id, once it has been removed
     replicate = models.PositiveIntegerField(default=0)
     is_baseline = models.BooleanField(default=False)
     seed = models.BigIntegerField()

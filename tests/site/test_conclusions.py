@@ -78,6 +78,26 @@ def test_two_deleted_tables_are_not_taken_for_one(batch, api, owner):
     assert get(api, both)["tests"] == []
 
 
+@pytest.mark.parametrize("role", ["dataset", "test_dataset", "swept"])
+def test_deleting_a_table_changes_no_conclusion(batch, api, owner, role):
+    one, other = (
+        uploaded(owner, ["x,y", *(f"{np.sin(n):.3f},{np.cos(n + shift):.3f}" for n in range(40))])
+        for shift in (0, 1)
+    )
+    chosen = {
+        "dataset": {"dataset": one},
+        "test_dataset": {"dataset": other, "test_dataset": one},
+        "swept": {"sweep": {"dataset": [str(one.pk), str(other.pk)]}},
+    }[role]
+    both = [batch({"method": name}, replicates=2, **chosen) for name in ("tree", "bagging")]
+    before = get(api, both)
+    assert before["tests"]
+    for table in one, other:
+        tables.delete(table)
+        after = get(api, both)
+        assert (after["tests"], after["conclusion"]) == (before["tests"], before["conclusion"])
+
+
 @pytest.mark.parametrize("as_test", [False, True])
 def test_a_table_is_known_by_its_contents(batch, api, owner, as_test):
     def table(shift):
@@ -190,6 +210,22 @@ def test_the_conclusion_has_a_button_for_the_replicates_that_it_lacks(
     assert "replicates</button>" not in page_of(owner_client, experiment)
     work()
     assert get(api, experiment)["replicates_needed"] == 0
+
+
+def test_adding_replicates_on_the_compare_page_comes_back_to_it(batch, owner_client):
+    both = [batch(TREES, name=name) for name in "AB"]
+    view = f"experiment={both[0].pk}&experiment={both[1].pk}"
+    page = owner_client.get(f"/compare?{view}").text
+    url, form = re.search(r'action="([^"]+/replicate)"(.*?)</form>', page, re.S).groups()
+    fields = dict(re.findall(r'name="(\w+)" value="(.*?)"', form))
+    assert owner_client.post(url, fields | {"view": view})["Location"] == f"/compare?{view}"
+    assert sorted(each.runs.count() for each in both) == [1, 2]
+
+
+def test_price_s_terms_open_on_an_arm_that_has_them(batch, api):
+    evolved = {"method": "gp", "problem": TREES["problem"], "population": 20, "generations": 2}
+    both = [batch(TREES), batch(evolved)]
+    assert rows_of(api, both, "price")[-1]["price_selection"]
 
 
 def test_a_baseline_stays_out_of_the_sweep_s_conclusion_ranking_and_heat_map(batch, api, work):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.html import escape
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
@@ -84,6 +85,8 @@ def _back(request: HttpRequest, experiment: Experiment, action: str) -> HttpResp
     if request.POST.get("from") == "queue":
         return redirect("queue")
     view = QueryDict(request.POST.get("view", ""), mutable=True)
+    if request.POST.get("from") == "compare":
+        return redirect(reverse("compare", query=view))
     if action == "unfollow":
         view.pop("schema", None)
     run = view.get("run", "")
