@@ -19,9 +19,8 @@ from engine.data.numbers import NumberReader
 from engine.data.options import ReadOptions, match_names, parse_options, quoted
 from engine.data.positions import check_positions
 from engine.data.sources import (
-    CODE_PAGES,
+    ENCODINGS,
     Source,
-    accented_words,
     file_bytes,
     is_code_page,
     open_cells,
@@ -86,14 +85,13 @@ def _code_page(data: bytes, columns: Schema, trained: object, guessed: str) -> s
     """A few rows show theirs poorly. It is the one in which they hold most of the known names
     and labels, or else the training file's."""
     labels = (label for known in columns.values() for label in known or ())
-    known = list(islice(filterfalse(str.isascii, map(str, chain(columns, labels))), 2000))
-    words = set(accented_words(data).split())
+    known = list(islice(filterfalse(str.isascii, map(str, chain(columns, labels))), 200))
 
     def found(page: str) -> int:
-        written = "\n".join(known).encode(page, "replace")
-        return len(words.intersection(accented_words(written).split()))
+        text = data[: 2**16].decode(page, "replace")
+        return sum(word in text for word in known)
 
-    return max(filter(is_code_page, [trained, guessed, *CODE_PAGES]), key=found)
+    return max(filter(is_code_page, [trained, guessed, *ENCODINGS]), key=found)
 
 
 def reader_for(

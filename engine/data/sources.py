@@ -9,7 +9,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias, TypeGuard
 
@@ -31,10 +30,10 @@ Source: TypeAlias = (
 
 ZIP, PARQUET, OLD_EXCEL = b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# The common ones. Big5 and Thai are left out: Western text passes for them.
-CODE_PAGES = [f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1258), 932, 949)]
-CODE_PAGES += ["gb18030", "koi8-r", "euc-jp"]
+# Unicode and the common code pages. Big5 and Thai are left out: Western text passes for them.
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS += [f"cp{page}" for page in (1252, 1250, 1251, *range(1253, 1258), 932, 949)]
+ENCODINGS += ["gb18030", "koi8-r", "euc-jp"]
 FORMATS = "Save it as CSV or other delimited text, xlsx, ARFF or Parquet."
 MARKUP = re.compile(
     rb'\s*(\[?\s*\{\s*"|\[\s*\[|<\?xml|<!doctype|<html|<table[^>]*>\s*<|%PDF)', re.I
@@ -140,18 +139,13 @@ def is_code_page(encoding: object) -> TypeGuard[str]:
     return isinstance(encoding, str) and not encoding.lower().startswith(("utf", "ascii"))
 
 
-def accented_words(data: bytes) -> bytes:
-    """Each once. They show an encoding, which a table's digits and repeated labels would drown."""
-    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 20_000)
-    words = re.findall(rb"[@-\xff]+", b"".join(lines)[: 2**20])
-    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
-
-
 def _as_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str]:
     import chardet
 
-    sample = data if b"\0" in data[:1000] else accented_words(data) or data  # UTF-16 has no words
-    encoding = chosen or chardet.detect(sample, include_encodings=UNICODE + CODE_PAGES)["encoding"]
+    encoding = (
+        chosen
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    )
     if encoding is None:
         raise InputError(f"The file is not a table. {FORMATS}")
     try:

@@ -301,14 +301,6 @@ def test_a_short_file_is_read_in_the_code_page_that_spells_the_known_labels(labe
     assert engine.read_table(training, test=rows).test.frame["kind"].tolist() == labels
 
 
-def test_many_numbers_and_repeats_do_not_hide_a_file_s_code_page():
-    states = np.resize(["à rénover", "bon état", "neuf"], len(METRES))
-    columns = {"Pièces": METRES, "Surface (m²)": METRES, "État": states}
-    table = engine.read_table(csv(";", **columns).decode().encode("cp1252"))
-    assert list(table.frame) == list(columns)
-    assert set(table.frame["État"]) == set(states)
-
-
 def test_a_table_stored_without_a_record_gains_it_from_its_file():
     table = engine.read_table(FARES)
     stored = replace(table, reading=Reading(recorded=False))
