@@ -32,7 +32,7 @@ def read_parquet(data: bytes) -> Cells:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"The Parquet file is damaged: {str(error)[:200]}") from None
     check_bytes(sum(map(_text_bytes, table.columns)), "Unpacked, the file")
-    names = [re.sub(r"^__index_level_\d+__$", "index", name) for name in table.column_names]
+    names = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
     labelled = {f.name for f in schema if pa.types.is_dictionary(f.type)}
     indexes, categoricals = _pandas_roles(schema)
     cells = _cells(names, table.columns, table.num_rows, labelled | categoricals)
