@@ -55,6 +55,8 @@ class Reading:
     def mark(self, column: str, shown: set[str]) -> str:
         """For a column that shows no mark itself, in rows whose other columns show these."""
         trained = self.marks.get(column, PLAIN if self.recorded else UNKNOWN)
+        if trained == PLAIN and not shown and "comma" in self.shown:
+            return UNKNOWN  # stored as numbers, in a file whose text had decimal commas
         as_in_training = trained in ("point", "comma") and shown <= set(self.shown)
         return min(shown) if len(shown) == 1 and not as_in_training else trained
 

@@ -358,3 +358,16 @@ def test_a_dash_beside_a_currency_sign_is_zero():
         csv(x=[" $ 1,204.50 ", " $ -   ", " $ (3.25)", "- €", "-"], y=[1, 2, 1, 2, 1])
     )
     np.testing.assert_array_equal(table.frame["x"], [1204.5, 0, -3.25, 0, np.nan])
+
+
+def test_a_typed_thousand_is_a_question_where_the_workbook_s_text_had_decimal_commas(tmp_path):
+    sales = [900.5 + n * 37 % 400 for n in range(30)]
+    frame = pd.DataFrame({"sales": sales, "fee": [f"{n % 7},50 €" for n in range(30)]})
+    frame.assign(big=["ab"[value > 1100] for value in sales]).to_excel(
+        tmp_path / "sales.xlsx", index=False
+    )
+    result = engine.run({"method": "tree"}, engine.read_table(tmp_path / "sales.xlsx"))
+    with pytest.raises(engine.InputError, match="thousands separator"):
+        result.predict({"sales": "1.250", "fee": "3"})
+    assert list(result.predict({"sales": "1.250", "fee": "3,50 €"})) == ["b"]
+    assert list(result.predict({"sales": 1.125, "fee": 3})) == ["a"]
