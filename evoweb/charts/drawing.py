@@ -221,11 +221,11 @@ def over_steps(
     return figure(traces, x, y, note, **look | layout)
 
 
-def number(value: Any) -> str:
+def number(value: Any, digits: int = 4) -> str:
     if value is None or not np.isfinite(float(value)):
         return "–"
-    whole = abs(value) < 1e15 and (value == round(value) or abs(value) >= 1000)
-    return f"{value:,.0f}" if whole else f"{value:.4g}"
+    whole = abs(value) < 1e15 and (value == round(value) or abs(value) >= 10 ** (digits - 1))
+    return f"{value:,.0f}" if whole else f"{value:,.{digits}g}"
 
 
 def nothing(reason: str) -> Figure:

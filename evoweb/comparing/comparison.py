@@ -4,6 +4,7 @@ import math
 import threading
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +19,10 @@ from evoweb.comparing.measures import (
     TO_SOLVE,
     Measure,
     default_measure,
+    digits_to_tell_apart,
     meaning_for,
     measure_for,
+    quantiles,
     values_by_measure,
 )
 from evoweb.experiments.keys import SECONDS, TABLE_KEY
@@ -41,8 +44,8 @@ class Comparison:
         self.contenders = [arm for arm in arms if not arm.is_baseline] or arms
         self.baselines = [arm for arm in arms if arm.is_baseline and self.contenders is not arms]
         self.measure_name = measure or default_measure(self.contenders, self.values)
-        self.measure = self.measure_of(arms)
         self.judge = Judge(self.measure_name, self.values.get(self.measure_name, {}))
+        self.measure = self.measure_of(arms)
         self._kept: LRUCache[object, Any] = LRUCache(MAX_KEPT)
         self._columns: dict[str, Counter[str]] = {}
         self._lock = threading.RLock()
@@ -54,7 +57,17 @@ class Comparison:
             return self._kept[key]
 
     def measure_of(self, arms: list[Arm]) -> Measure:
-        return measure_for(self.measure_name, arms)
+        return replace(measure_for(self.measure_name, arms), digits=self._digits)
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough to show which is ahead, of each problem's best two arms and its baseline."""
+        medians = []
+        for ranked, every in zip(self.rankings, self.alike.values(), strict=True):
+            arms = ranked[:2] + [arm for arm in every if arm.is_baseline][:1]
+            samples = filter(len, map(self.judge.sample, arms))
+            medians.append({quantiles(sample, [0.5])[0] for sample in samples})
+        return digits_to_tell_apart(medians)
 
     def contending(self, arms: list[Arm]) -> list[Arm]:
         return [arm for arm in arms if not (self.baselines and arm.is_baseline)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.analysis.replicates import margin, mean_and_error, quartiles, sampled, without_gaps
 from evoweb.charts import drawing as d
+from evoweb.charts.best_point import best_values
 from evoweb.charts.chart import Data, Figure
 from evoweb.charts.evolution.price import EQUATION, TERMS
 from evoweb.charts.evolution.schemas import BOUND
@@ -72,7 +73,10 @@ def _lines(view: View, arm: Arm, runs: list[Row]) -> Iterator[tuple[Row, np.ndar
     x = {"step": arm.step_name, "seconds": SECONDS}.get(view.choice("against"), "evaluations")
     y = {BEST_SO_FAR: "best_fitness", BEST_VALUE_SO_FAR: "best_value"}.get(curve, curve)
     better = np.fmin if y != curve and measure_for(y, [arm]).lower_is_better else np.fmax
-    for run, found in view.comparison.read_columns(runs, [x, y]):
+    names = [x, y, "best_fitness"] if curve == BEST_VALUE_SO_FAR else [x, y]
+    for run, found in view.comparison.read_columns(runs, names):
+        if curve == BEST_VALUE_SO_FAR and (values := best_values(found, arm.spec)) is not None:
+            found = {**found, y: values}
         if x in found and y in found:
             yield run, found[x], found[y] if y == curve else better.accumulate(found[y])
 

@@ -19,6 +19,7 @@ class Measure:
     label: str
     lower_is_better: bool = True
     is_share: bool = False
+    digits: int = 4
 
     @property
     def in_sentence(self) -> str:
@@ -32,7 +33,7 @@ class Measure:
         """As a run's own page writes it."""
         if value == math.inf:
             return NOT_SOLVED
-        return percent(value) if self.is_share else number(value)
+        return percent(value) if self.is_share else number(value, self.digits)
 
     def gap_text(self, gap: float) -> str:
         """Shares differ by percentage points."""
@@ -65,6 +66,15 @@ def measure_for(name: str, arms: list[Arm]) -> Measure:
         if goals == {"minimise"}:
             return replace(measure, label="Lowest value")
     return measure
+
+
+def digits_to_tell_apart(groups: list[set[float]]) -> int:
+    """The fewest with which each group's numbers read differently, short of rounding error."""
+
+    def readings(digits: int) -> int:
+        return sum(len({number(value, digits) for value in group}) for group in groups)
+
+    return max(range(Measure.digits, 11), key=readings)
 
 
 def meaning_for(name: str, arm: Arm) -> str:

@@ -112,6 +112,8 @@ class View:
         """The first is the default, so it is one that as many arms as possible have."""
         columns = self.columns
         running = {BEST_SO_FAR: columns["best_fitness"], BEST_VALUE_SO_FAR: columns["best_value"]}
+        if all(arm.settings.get("problem.name") == "formula" for arm in self.group):
+            running[BEST_VALUE_SO_FAR] = running[BEST_SO_FAR]  # a climb's follows from its fitness
         arms_with = columns + Counter(running)
         names = [n for n in arms_with if n not in COUNTERS and "[" not in n]
         in_order = sorted(LEADING_CURVES, key=lambda name: -arms_with[name])

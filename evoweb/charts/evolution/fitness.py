@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.result import Result
 from evoweb.charts import drawing as d
+from evoweb.charts.best_point import best_values
 from evoweb.charts.chart import Chart, Data, Figure, Scene
 from evoweb.charts.history import HistoryChart
 
@@ -50,10 +51,10 @@ class BestByEvaluations(Chart):
                 [np.fmax.accumulate(run.history["best_fitness"]) for run in runs]
             ),
         }
-        if "best_value" in scene.result.history:
+        found = (best_values(run.history, run.spec) for run in runs)
+        if values := [each for each in found if each is not None]:
             better = np.fmin if scene.result.spec["problem"]["goal"] == "minimise" else np.fmax
-            values = [better.accumulate(run.history["best_value"]) for run in runs]
-            data["best_value_so_far"] = np.concatenate(values)
+            data["best_value_so_far"] = np.concatenate([better.accumulate(v) for v in values])
         return data
 
     def draw(self, data: Data, scene: Scene) -> Figure:
