@@ -7,18 +7,23 @@ the old code of a helper, or the old value of a constant, from another file.
 import fcntl
 import hashlib
 import inspect
+import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import IO, Any
 
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
-_COMPILING = [str(Path(__file__).with_name(name)) for name in ["kernels.py", "kernel_linking.py"]]
+_COMPILING = [
+    str(Path(__file__).with_name(name))
+    for name in ["kernels.py", "kernel_linking.py", "kernel_cache.py"]
+]
 
 
 def cache_on_disk(dispatcher: Any) -> None:
@@ -34,7 +39,39 @@ def cache_on_disk(dispatcher: Any) -> None:
     dispatcher.compile = in_turn
 
 
+class CheckedFiles(IndexDataCacheFile):
+    """Whatever is damaged counts as missing, and the next save replaces it.
+
+    Damaged machine code would still load, so an entry carries a digest. It carries its key too,
+    because the index is written first, and can be left pointing at an older entry.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        entry = self._dump((key, data))
+        with suppress(OSError):  # on a full disk the kernel still runs
+            super().save(key, (hashlib.sha256(entry).digest(), entry))
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # unpickling damaged bytes can raise anything
+            digest, entry = super().load(key)
+            if hashlib.sha256(entry).digest() == digest:
+                saved_key, data = pickle.loads(entry)
+                return data if saved_key == key else None
+        return None
+
+    def _load_index(self) -> dict[Any, str]:
+        try:
+            return dict(super()._load_index())
+        except Exception:
+            return {}
+
+
 class KernelCache(FunctionCache):
+    def __init__(self, function: FunctionType) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
     def lock_file(self) -> IO[str]:
         self._impl.locator.ensure_cache_path()
         return Path(self.cache_path, f"{self._impl.filename_base}.lock").open("w")

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from engine.kernels import kernel
 from helpers import double
@@ -42,3 +44,20 @@ def test_a_cached_kernel_is_compiled_again_when_a_helper_or_a_constant_elsewhere
 def test_of_two_processes_that_start_together_one_compiles_and_the_other_loads(tmp_path):
     both = [start(write(tmp_path, 2, 1)), start(tmp_path)]
     assert sorted(map(answer_and_cache_hits, both)) == [["21", "0"], ["21", "1"]]
+
+
+def one_bit_flipped(data):
+    middle = len(data) // 2
+    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [("*.nbi", lambda data: b""), ("*.nbc", lambda data: b""), ("*.nbc", one_bit_flipped)],
+)
+def test_a_damaged_cache_file_is_a_miss_and_is_replaced(tmp_path, pattern, damage):
+    answer_and_cache_hits(start(write(tmp_path, 2, 1)))
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(damage(file.read_bytes()))
+    assert answer_and_cache_hits(start(tmp_path)) == ["21", "0"]
+    assert answer_and_cache_hits(start(tmp_path)) == ["21", "1"]
