@@ -206,3 +206,16 @@ def test_an_outsider_finds_nothing(outsider_client, outsider_api, run):
         assert outsider_client.post(address).status_code == 404
     for address in [f"/api{own}/charts", f"/api{own}/charts/fitness"]:
         assert outsider_api.get(address).status_code == 404
+
+
+def test_a_page_that_is_made_as_a_schema_is_filled_in_goes_on_updating(
+    owner, owner_client, work, monkeypatch
+):
+    experiment = actions.create(owner, SPEC | {"problem": {"length": 64}})
+    work()
+    actions.add_schema(experiment, "101 at 3")
+    read = stored.result
+    monkeypatch.setattr(stored, "result", lambda run: (read(run), work())[0])
+    page = owner_client.get(experiment.get_absolute_url()).text
+    assert "101 at locus 3" not in page
+    assert "data-busy" in page

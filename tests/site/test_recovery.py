@@ -97,8 +97,9 @@ def test_two_workers_share_a_batch_through_a_wiped_broker_and_a_restarted_databa
     copy = site.upload("/api/bundles", site.read(f"{path}/bundle"))
     site.post(f"/api/experiments/{copy['id']}/cancel")
     longer = site.post(f"{path}/extend", {"more": 2})["runs"]
+    length = max(run["step"] for run in runs) + 2
     for then, now in zip(runs, longer, strict=True):
-        assert (now["spec"]["generations"], now["spec"]["seed"]) == (then["step"] + 2, then["seed"])
+        assert (now["spec"]["generations"], now["spec"]["seed"]) == (length, then["seed"])
     site.delete(path)
     assert [each["id"] for each in site.get("/api/experiments")["items"]] == [copy["id"]]
     assert "Traceback" not in site.log.read_text()

@@ -49,12 +49,13 @@ def experiment(request: HttpRequest, pk: str) -> HttpResponseBase:
 
 
 def _context(request: HttpRequest, experiment: Experiment) -> dict[str, Any]:
-    counts = experiment.run_counts()  # first, so that "finished" never heads older results
-    run = _chosen_run(request, experiment)
-    result, is_owner = stored.result(run), audience().is_owner
-    jobs = replays.schema_jobs(run) if is_owner else []
+    # These come first. A page that is not busy stops updating, so its results must be the last.
+    counts, is_owner = experiment.run_counts(), audience().is_owner
     active = any(counts[status] for status in ACTIVE)
     busy = active or (is_owner and replays.is_filling_in(experiment))
+    run = _chosen_run(request, experiment)
+    result = stored.result(run)
+    jobs = replays.schema_jobs(run) if is_owner else []
     settings, summary = stored_spec(run.spec), summary_of(run)
     return {
         "experiment": experiment,
