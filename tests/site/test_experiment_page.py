@@ -213,7 +213,7 @@ def test_a_page_that_is_made_as_a_schema_is_filled_in_goes_on_updating(
 ):
     experiment = actions.create(owner, SPEC | {"problem": {"length": 64}})
     work()
-    actions.add_schema(experiment, "101 at 3")
+    actions.add_schema(experiment, "**101".ljust(64, "*"))
     read = stored.result
     monkeypatch.setattr(stored, "result", lambda run: (read(run), work())[0])
     page = owner_client.get(experiment.get_absolute_url()).text
