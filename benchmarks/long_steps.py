@@ -10,6 +10,7 @@ the clock also runs until the long step's process has ended.
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +61,15 @@ def seconds_to_make_way(site: Server, request: dict[str, Any], button: str | Non
         site.delete(path) if button == "delete" else site.post(f"{path}/{button}")
     finished(site, {"method": "ga"}, 1)
     if button:
-        wait_until(lambda: not computing.is_running() or not computing.cpu_percent(0.1), "its end")
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: not computing.cpu_percent(0.1), "the step's end")
     seconds = time.perf_counter() - began
     if button != "delete":
         site.delete(path)
     # The next trial must not find a second process waiting.
     for pid in site.child_pids():
-        psutil.Process(pid).kill()
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(pid).kill()
     finished(site, {"method": "ga"}, 1)
     return seconds
 
