@@ -110,8 +110,8 @@ class _Assembled:
             self.columns[name][first:end] = values
 
     def _make_room(self, steps: int, columns: int) -> None:
-        memory_budget.require(size := 8 * steps * columns)
-        if size > LONG_BYTES and not self.file:
+        memory_budget.require(_working_bytes(steps, columns))
+        if 8 * steps * columns > LONG_BYTES and not self.file:
             file = ColumnFile()
             self.columns = {name: file.column_of(array) for name, array in self.columns.items()}
             self.file = file
@@ -145,9 +145,14 @@ def read_history(run: Run) -> tuple[History, np.ndarray]:
     history = _read(run)
     if not history:
         raise Run.DoesNotExist("The run has just been deleted.")
-    memory_budget.reserve(8 * (run.step + 1) * len(history))
+    memory_budget.reserve(_working_bytes(run.step + 1, len(history)))
     seconds = history.pop(SECONDS)
     return history, seconds
+
+
+def _working_bytes(steps: int, columns: int) -> int:
+    """Requests share the history itself, and a chart draws one column against another."""
+    return 8 * steps * min(columns, 2)
 
 
 def read_columns(
