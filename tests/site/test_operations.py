@@ -13,7 +13,7 @@ from evoweb.experiments import actions
 from evoweb.experiments.models import Experiment
 from evoweb.jobs import worker
 from evoweb.jobs.models import Site, Worker
-from evoweb.operations import troubles
+from evoweb.operations import disk, troubles
 from tests.site.processes import MANAGE, wait_until
 from tests.site.runs import SMALL, assert_as_undisturbed, only_run
 
@@ -64,6 +64,19 @@ def test_the_build_changes_with_any_file_of_the_engine(tmp_path, monkeypatch):
         source.write_bytes(code)
         builds.append(versions.build.__wrapped__())
     assert builds[0] == builds[1] != builds[2]
+
+
+def test_runs_wait_while_the_disk_is_nearly_full_and_the_page_says_so(
+    owner, owner_client, work, monkeypatch
+):
+    experiment = actions.create(owner, SMALL)
+    with monkeypatch.context() as tight:
+        tight.setattr(disk, "nearly_full", lambda: True)  # test_store.py fills a real disk
+        work()
+        assert only_run(experiment).status == "queued"
+        assert "disk is almost full" in owner_client.get(experiment.get_absolute_url()).text
+    work()
+    assert_as_undisturbed(only_run(experiment), SMALL)
 
 
 @pytest.fixture
