@@ -6,23 +6,17 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Avg
 from django.http import Http404, HttpRequest
-from ninja import Header, Query, Router, Status
+from ninja import Query, Router, Status
 
 from evoweb.access import owned, readable
 from evoweb.api import schemas
-from evoweb.api.schemas import ExperimentOut, Page
+from evoweb.api.schemas import ONCE, ExperimentOut, Page
 from evoweb.datasets.models import Dataset
 from evoweb.experiments import actions, labels
 from evoweb.experiments.models import Experiment, Run, overall_status
 from evoweb.experiments.tables import plan_of
 
 router = Router(tags=["experiments"])
-
-ONCE = Header(
-    "",
-    alias="Idempotency-Key",
-    description="A request that is repeated with the same key acts once.",
-)
 
 
 @router.post("", response={201: ExperimentOut})

@@ -3,12 +3,12 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Header, Router, Schema, Status
+from ninja import Router, Schema, Status
 from pydantic import Field
 
 from evoweb.access import readable
 from evoweb.api.experiments import with_runs
-from evoweb.api.schemas import ExperimentOut
+from evoweb.api.schemas import ONCE, ExperimentOut
 from evoweb.experiments.models import Experiment
 from evoweb.presets import PRESETS
 from evoweb.presets.findings import Verdict
@@ -60,9 +60,7 @@ def list_presets(request: HttpRequest) -> Any:
 
 
 @router.post("/presets/{name}", response={201: ExperimentOut})
-def start_preset(
-    request: HttpRequest, name: str, key: str = Header("", alias="Idempotency-Key")
-) -> Any:
+def start_preset(request: HttpRequest, name: str, key: str = ONCE) -> Any:
     return Status(201, with_runs(queue(request.user, preset_named(name), key)))
 
 

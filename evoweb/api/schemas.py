@@ -4,12 +4,18 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from ninja import Schema
+from ninja import Header, Schema
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from evoweb.experiments.formula_choice import summary_of
 from evoweb.experiments.models import Run
 from evoweb.jobs.models import Status
+
+ONCE = Header(
+    "",
+    alias="Idempotency-Key",
+    description="A request that is repeated with the same key acts once.",
+)
 
 
 class Request(BaseModel):

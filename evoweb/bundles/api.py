@@ -2,12 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.http import FileResponse, Http404, HttpRequest
-from ninja import File, Form, Header, Router, Schema, Status, UploadedFile
+from ninja import File, Form, Router, Schema, Status, UploadedFile
 from pydantic import Field
 
 from evoweb.access import readable
 from evoweb.api.experiments import own_table, with_runs
-from evoweb.api.schemas import ExperimentOut
+from evoweb.api.schemas import ONCE, ExperimentOut
 from evoweb.bundles.importing import import_bundle
 from evoweb.bundles.reproduction import reproduction
 from evoweb.bundles.writing import bundle_file
@@ -42,7 +42,7 @@ def create_from_bundle(
     request: HttpRequest,
     file: File[UploadedFile],
     fields: Form[OwnCopies],
-    key: str = Header("", alias="Idempotency-Key"),
+    key: str = ONCE,
 ) -> Any:
     """Import a bundle. Its runs are queued, to be compared with the results that it holds."""
     tables = {field: own_table(request, pk, field) for field, pk in fields}

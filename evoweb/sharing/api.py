@@ -6,12 +6,12 @@ from uuid import UUID
 
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
-from ninja import Header, Query, Router, Schema, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import Field, StrictBool
 
 from evoweb.access import owned, readable
 from evoweb.api.experiments import own_table, with_runs
-from evoweb.api.schemas import ExperimentOut, Request
+from evoweb.api.schemas import ONCE, ExperimentOut, Request
 from evoweb.experiments.models import Experiment
 from evoweb.sharing import actions
 from evoweb.sharing.models import Link
@@ -71,7 +71,7 @@ def create_link(
     request: HttpRequest,
     id: str,
     body: NewLink | None = None,
-    key: str = Header("", alias="Idempotency-Key"),
+    key: str = ONCE,
 ) -> Any:
     """A read-only link. Its holder can also read this API, under `/shared/SECRET/api/`."""
     choices = body.model_dump() if body else {}
@@ -91,7 +91,7 @@ def clone_shared(
     request: HttpRequest,
     secret: str,
     body: OwnTables | None = None,
-    key: str = Header("", alias="Idempotency-Key"),
+    key: str = ONCE,
 ) -> Any:
     """Queue your own copy of an experiment that was shared with you."""
     link = actions.link_with(secret)

@@ -27,6 +27,7 @@ from evoweb.experiments.locks import lock
 from evoweb.experiments.models import Experiment
 from evoweb.sharing.actions import MAX_LABEL_LENGTH, MAX_LINKS
 from evoweb.sharing.models import ComparisonLink
+from evoweb.sharing.views import is_local
 
 router = Router(tags=["sharing"])
 
@@ -71,7 +72,7 @@ def share(request: HttpRequest) -> HttpResponse:
     context["links"] = [
         (link, request.build_absolute_uri(link.get_absolute_url())) for link in links
     ]
-    context["is_local"] = request.get_host().startswith(("127.", "localhost", "[::1]"))
+    context["is_local"] = is_local(request)
     return render(request, "comparing/share.html", context)
 
 

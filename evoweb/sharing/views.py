@@ -48,7 +48,7 @@ def share(request: HttpRequest, pk: str) -> HttpResponse:
         "opens_at": _view(request).dict(),
         "links": links,
         "is_listed": any(link.in_gallery for link, _ in links),
-        "is_local": request.get_host().startswith(("127.", "localhost", "[::1]")),
+        "is_local": is_local(request),
         "withheld": _withheld_charts(experiment) if experiment.table_count else [],
     }
     return render(request, "sharing/share.html", context)
@@ -61,6 +61,11 @@ def _make_link(request: HttpRequest, experiment: Experiment) -> None:
         actions.share(experiment, label, with_table, in_gallery, request.POST.get("key", ""))
     except InputError as error:
         messages.error(request, f"Could not share. {error}")
+
+
+def is_local(request: HttpRequest) -> bool:
+    """Whether links made for this request open only on this machine."""
+    return request.get_host().startswith(("127.", "localhost", "[::1]"))
 
 
 def _withheld_charts(experiment: Experiment) -> list[str]:
