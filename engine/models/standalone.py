@@ -94,11 +94,11 @@ def _columns() -> list[tuple[str, Labels | None]]:
 
 
 def _number(name: str, cell: Any, decimal: str | None, shown: set[str]) -> float:
-    reading, text = Reading.stored_in(MODEL), text_of(cell)
     if isinstance(cell, SupportsFloat) and not isinstance(cell, str):
         return float(cell)
     value: float | None
-    text = without_unit(text, reading.units.get(name, ""))
+    reading = Reading.stored_in(MODEL)
+    text = without_unit(text_of(cell), reading.units.get(name, ""))
     if name in reading.durations:
         value = seconds(text)
     else:

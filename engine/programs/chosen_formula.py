@@ -7,7 +7,7 @@ from typing import Any
 from engine.errors import InputError
 from engine.models import Model
 from engine.programs.view import Finalist, front_of
-from engine.records import Record
+from engine.records import Record, json_safe
 
 
 def formula_count(report: Record) -> int:
@@ -48,9 +48,8 @@ def chosen_summary(summary: dict[str, Any], report: Record, number: int) -> dict
         if math.isfinite(tested)
         else "No rows were held out from it, so it has no test error."
     )
-    known = {key: error if math.isfinite(error) else None for key, error in errors.items()}
     return summary | {
-        **{key: error for key, error in known.items() if key in summary},
+        **{key: json_safe(error) for key, error in errors.items() if key in summary},
         "train_error": finalist.train_error,
         "model_is": "individual",
         "formula": "; ".join(finalist.lines),

@@ -202,7 +202,8 @@ def _repeat(run: Run, bundled: BundledRun, checker: SpecChecker) -> None:
     elif bundled.status == Status.FINISHED and run.spec["max_seconds"]:
         run.ending = step, "max_seconds"
     if run.ending and run.spec["max_seconds"]:  # it must be within the limits without the clock
-        length = {key: step for key in [length_key(run.spec)] if key in run.spec}
+        key = length_key(run.spec)
+        length = {key: step} if key in run.spec else {}
         checker.filled(run, run.spec | {"max_seconds": None} | length)
 
 

@@ -1,4 +1,4 @@
-"""A chart's data as a CSV file."""
+"""A chart's data as CSV or JSON."""
 
 import csv
 import io

@@ -79,7 +79,8 @@ def _best_run(comparison: Comparison) -> list[str]:
     if len(comparison.alike) > 1 or not runs:
         return []
     best = max(runs, key=lambda run: run.summary["best_fitness"])
-    return [f"The best of all runs: {point}." for point in [best_point(best.summary)] if point]
+    point = best_point(best.summary)
+    return [f"The best of all runs: {point}."] if point else []
 
 
 def p_text(p: float) -> str:

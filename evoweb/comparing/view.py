@@ -70,10 +70,8 @@ class View:
     @cached_property
     def short_names(self) -> tuple[str, dict[str, str]]:
         """A heading, and each drawn arm's label without the keys that the heading gives."""
-        labels, arms = (
-            {arm.label: arm.label for arm in self.arms},
-            self.comparison.contending(self.arms),
-        )
+        labels = {arm.label: arm.label for arm in self.arms}
+        arms = self.comparison.contending(self.arms)
         if not arms or any(arm.label != describe(arm.values) for arm in arms):
             return "", labels
         first = arms[0].values
@@ -136,9 +134,8 @@ class View:
             schema for arm in self.comparison.arms for schema in arm.spec.get("schemata", ())
         }
         counted = [n[len(prefix) : -1] for n in self.columns if n.startswith(prefix)]
-        schemas = [
-            schema for schema in counted if schema in followed
-        ]  # a dropped one's counts stay
+        # The counts of a schema that is no longer followed stay in the history.
+        schemas = [schema for schema in counted if schema in followed]
         return {schema: name_of(schema) for schema in schemas[:MAX_OFFERED]}
 
     @cached_property

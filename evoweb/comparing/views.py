@@ -50,10 +50,8 @@ def refusing(view: Viewer) -> Viewer:
 
 @require_safe
 def compare(request: HttpRequest) -> HttpResponse:
-    asked, link = (
-        {(kind, pk) for kind in KINDS for pk in request.GET.getlist(kind)},
-        link_of(request),
-    )
+    asked = {(kind, pk) for kind in KINDS for pk in request.GET.getlist(kind)}
+    link = link_of(request)
     if not asked and (opens_at := getattr(link, "query", "")):
         return redirect(f"{request.path}?{opens_at}")
     context: dict[str, Any] = {}

@@ -33,13 +33,11 @@ def create_triggers(using: str = DEFAULT_DB_ALIAS, **_: Any) -> None:
     """Those that are missing. SQLite loses a table's triggers whenever a migration alters it."""
     connection = connections[using]
     with connection.cursor() as cursor:
-        tables = connection.introspection.table_names(cursor)
+        tables = set(connection.introspection.table_names(cursor))
         cursor.execute(EXISTING[connection.vendor])
         existing = {name for (name,) in cursor.fetchall()}
         for trigger in _triggers():
-            if trigger["name"] not in existing and {trigger["table"], trigger["parts"]} <= {
-                *tables
-            }:
+            if trigger["name"] not in existing and {trigger["table"], trigger["parts"]} <= tables:
                 with transaction.atomic(using):
                     for statement in CREATE[connection.vendor]:
                         cursor.execute(statement.format(**trigger))
